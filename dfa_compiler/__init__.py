@@ -1,0 +1,1 @@
+"""Turns rules into a bundle: NIC tables, P4 entries and the host's database."""

@@ -1,0 +1,166 @@
+"""Flat binary tables that Python writes and C uses in place.
+
+A Layout lists record types, which are dataclasses. It is the only definition of its format:
+`image_c` generates the C structs and the loader from it. An image is
+
+    u32 signature, u32 section count, then (u32 offset, u32 count) for each section
+
+followed by the sections, each an array of one record type, aligned to 64 bytes.
+"""
+
+import dataclasses
+import enum
+import functools
+import struct
+import typing
+import zlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, Literal, NewType, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+T = TypeVar("T")
+ByteOrder = Literal["<", ">"]
+
+I32 = NewType("I32", int)
+U64 = NewType("U64", int)
+I64 = NewType("I64", int)
+
+SECTION_ALIGNMENT = 64
+
+
+class Byte:
+    """The record type of a section of uint8_t."""
+
+
+class Half:
+    """The record type of a section of uint16_t."""
+
+
+SCALAR_CODES: dict[type, str] = {Byte: "B", Half: "H"}
+
+
+class Index(int, Generic[T]):
+    """The position of one record in the section of T."""
+
+
+@dataclass(frozen=True, slots=True)
+class Span(Generic[T]):
+    """Consecutive records in the section of T."""
+
+    first: int = 0
+    count: int = 0
+
+
+@functools.cache
+def field_types(record: type) -> dict[str, Any]:
+    """A field is an int, bool or enum (all u32), I32, U64, I64, Index[T], Span[T] or a record."""
+    hints = typing.get_type_hints(record)
+    return {member.name: hints[member.name] for member in dataclasses.fields(record)}
+
+
+def _codes(kind: Any) -> str:
+    if typing.get_origin(kind) is Span:
+        return "II"
+    if isinstance(kind, type) and dataclasses.is_dataclass(kind):
+        return "".join(_codes(member) for member in field_types(kind).values())
+    return SCALAR_CODES.get(kind) or {I32: "i", U64: "Q", I64: "q"}.get(kind, "I")
+
+
+def record_size(record: type) -> int:
+    """Records have no padding, so a 64-bit field must come where C would not add any."""
+    return struct.calcsize("<" + _codes(record))
+
+
+def _flatten(record: Any, numbers: list[int]) -> None:
+    for name in record.__dataclass_fields__:
+        value = getattr(record, name)
+        if isinstance(value, int):
+            numbers.append(value)
+        else:
+            _flatten(value, numbers)
+
+
+@dataclass(frozen=True)
+class Layout:
+    name: str
+    """The prefix of the C names."""
+    sections: tuple[type, ...] = ()
+    enums: tuple[type[enum.Enum], ...] = ()
+    """Enums for C besides those that are the type of a field."""
+    constants: Mapping[str, int] = field(default_factory=dict)
+
+    @functools.cached_property
+    def signature(self) -> int:
+        """Changes with the shape of the records, so that C refuses another build's image."""
+        shape = [
+            (record.__name__, _codes(record), list(getattr(record, "__dataclass_fields__", ())))
+            for record in self.sections
+        ]
+        return zlib.crc32(repr(shape).encode())
+
+
+class Image:
+    """Collects records. Equal runs of them are stored once, unless appended."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._records: dict[type, list[Any]] = {record: [] for record in layout.sections}
+        self._arrays: dict[type, list[NDArray[Any]]] = {record: [] for record in SCALAR_CODES}
+        self._counts = dict.fromkeys(layout.sections, 0)
+        self._shared: dict[tuple[type, Any], Span[Any]] = {}
+
+    def append(self, record: T) -> Index[T]:
+        return Index(self._extend(type(record), (record,)).first)
+
+    def add(self, record: T) -> Index[T]:
+        return Index(self.add_all(type(record), (record,)).first)
+
+    def add_all(self, kind: type[T], records: Iterable[T]) -> Span[T]:
+        run = tuple(records)
+        if (span := self._shared.get((kind, run))) is None:
+            span = self._shared[kind, run] = self._extend(kind, run) if run else Span()
+        return span
+
+    def add_bytes(self, data: bytes) -> Span[Byte]:
+        if (span := self._shared.get((Byte, data))) is None:
+            span = self._shared[Byte, data] = self.add_array(Byte, np.frombuffer(data, np.uint8))
+        return span
+
+    def add_array(self, kind: type[T], values: NDArray[Any]) -> Span[T]:
+        self._arrays[kind].append(values)
+        return self._claim(kind, values.size)
+
+    def _extend(self, kind: type[T], records: tuple[T, ...]) -> Span[T]:
+        self._records[kind].extend(records)
+        return self._claim(kind, len(records))
+
+    def _claim(self, kind: type[T], count: int) -> Span[T]:
+        span: Span[T] = Span(self._counts[kind], count)
+        self._counts[kind] += count
+        return span
+
+    def to_bytes(self, order: ByteOrder = "<") -> bytes:
+        sections = self._layout.sections
+        words = [self._layout.signature, len(sections)]
+        body = bytearray(8 + 8 * len(sections))
+        for kind in sections:
+            body += bytes(-len(body) % SECTION_ALIGNMENT)
+            words += [len(body), self._counts[kind]]
+            body += self._section(kind, order)
+        struct.pack_into(f"{order}{len(words)}I", body, 0, *words)
+        return bytes(body)
+
+    def _section(self, kind: type, order: ByteOrder) -> bytes:
+        if kind in SCALAR_CODES:
+            dtype = np.dtype(order + SCALAR_CODES[kind])
+            return b"".join(part.astype(dtype, copy=False).tobytes() for part in self._arrays[kind])
+        pack = struct.Struct(order + _codes(kind)).pack
+        rows = []
+        for record in self._records[kind]:
+            numbers: list[int] = []
+            _flatten(record, numbers)
+            rows.append(pack(*numbers))
+        return b"".join(rows)

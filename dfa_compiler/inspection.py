@@ -1,0 +1,55 @@
+"""The terms that the compiler, the NIC and the host share. docs/matching.md explains them."""
+
+import enum
+
+from dfa_compiler.image import Layout
+
+WINDOW_BYTES = 2560
+"""How much history a stream rule sees before each new byte."""
+
+GATE_BITS = 32
+"""The NIC knows flowbits only as this many gates, which they share."""
+
+
+class Fact(enum.IntFlag):
+    """What the NIC knows of a packet. A rule needs all of its own facts to be present."""
+
+    TO_SERVER = 1 << 0
+    TO_CLIENT = 1 << 1
+    ESTABLISHED = 1 << 2
+    NOT_ESTABLISHED = 1 << 3
+    FIRST_IN_DIRECTION = 1 << 4
+    """Also true of a packet that has no flow."""
+    IPV4 = 1 << 5
+    IPV6 = 1 << 6
+    HAS_PORTS = 1 << 7
+    HAS_PAYLOAD = 1 << 8
+    HAS_STREAM = 1 << 9
+    """The flow is reassembled, so stream positions and sizes mean something."""
+    FRAGMENT = 1 << 10
+    """No transport header was read: the payload is all that follows the IP header."""
+    ENFORCED = 1 << 11
+    PEER_STREAM = 1 << 12
+    """The window and the other facts belong to the direction opposite to the frame's."""
+
+
+class View(enum.IntFlag):
+    """The ways in which a suspect is to be looked at. A rule takes part in some of them."""
+
+    PACKET = 1 << 0
+    """Packet rules see the packet."""
+    SEGMENT = 1 << 1
+    """Anchored stream rules see the payload, counting from its start."""
+    EARLY = 1 << 2
+    """Stream rules without a negation see a payload that waits for a gap to be filled."""
+    LONE = 1 << 3
+    """Stream rules see a payload that no stream will show them."""
+    STREAM = 1 << 4
+    """Stream rules see the window."""
+
+
+LAYOUT = Layout(
+    "weir",
+    enums=(Fact, View),
+    constants={"WINDOW_BYTES": WINDOW_BYTES, "GATE_BITS": GATE_BITS},
+)

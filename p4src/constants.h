@@ -1,0 +1,46 @@
+/* Values that the P4 program, the extern and the host matcher all read. */
+#ifndef WEIR_CONSTANTS_H
+#define WEIR_CONSTANTS_H
+
+/* host_t.kind. WIRE never leaves the NIC: it marks a frame that came without a host header. */
+#define WEIR_KIND_WIRE 0
+#define WEIR_KIND_SUSPECT 1
+#define WEIR_KIND_FETCH 2
+#define WEIR_KIND_VERDICT 3
+
+/* host_t.steer: what a verdict asks for the rest of its flow. */
+#define WEIR_STEER_SCAN 0
+#define WEIR_STEER_BYPASS 1
+
+/* The default classes, one for each rule action. */
+#define WEIR_CLASS_ALERT 0x1
+#define WEIR_CLASS_DROP 0x2
+#define WEIR_CLASS_PASS 0x4
+
+/* dpi_request_t.scope */
+#define WEIR_SCOPE_PACKETS 1
+#define WEIR_SCOPE_STREAMS 2
+
+/* dpi_request_t.shape: how far the parser got. */
+#define WEIR_SHAPE_WHOLE 0
+#define WEIR_SHAPE_FRAGMENT 1
+#define WEIR_SHAPE_MALFORMED 2
+
+/* dpi_result_t.next. FAULT: the packet could not be vouched for, so inline it is dropped. */
+#define WEIR_NEXT_POLICY 0
+#define WEIR_NEXT_HOST 1
+#define WEIR_NEXT_FAULT 2
+
+/* Indexes of the `outcomes` counter. */
+#define WEIR_OUTCOME_PERMITTED 0
+#define WEIR_OUTCOME_BLOCK_LISTED 1
+#define WEIR_OUTCOME_DENIED 2
+#define WEIR_OUTCOME_FAULT 3
+#define WEIR_OUTCOME_COUNT 4
+
+#define WEIR_PROTOCOL_ICMP 1
+#define WEIR_PROTOCOL_TCP 6
+#define WEIR_PROTOCOL_UDP 17
+#define WEIR_PROTOCOL_ICMPV6 58
+
+#endif

@@ -1,0 +1,65 @@
+#ifndef WEIR_DPI_P4
+#define WEIR_DPI_P4
+
+// Hands the packet to the extern. The host header stays only if the host is next.
+control Dpi(inout headers_t hdr, inout metadata_t meta) {
+    @id(ACTION_DESCRIBE_ADDRESSES) @name(".describe_addresses")
+    action describe_addresses() {
+        hdr.request.source_0 = meta.source[127:96];
+        hdr.request.source_1 = meta.source[95:64];
+        hdr.request.source_2 = meta.source[63:32];
+        hdr.request.source_3 = meta.source[31:0];
+        hdr.request.destination_0 = meta.destination[127:96];
+        hdr.request.destination_1 = meta.destination[95:64];
+        hdr.request.destination_2 = meta.destination[63:32];
+        hdr.request.destination_3 = meta.destination[31:0];
+    }
+
+    @id(ACTION_ADD_HOST_HEADER) @name(".add_host_header")
+    action add_host_header() {
+        hdr.host.setValid();
+        hdr.host.kind = WEIR_KIND_WIRE;
+        hdr.host.generation = meta.generation;
+        hdr.host.wire_port = (bit<16>)meta.wire_port;
+    }
+
+    @id(ACTION_INSPECT) @name(".inspect")
+    action inspect() { CALL_DPI(hdr.request, hdr.host, hdr.result); }
+
+    apply {
+        describe_addresses();
+
+        // Segmentation offload leaves a length of 0.
+        if (hdr.ipv4.isValid() && hdr.ipv4.total_length != 0) {
+            hdr.request.ip_end = (bit<32>)hdr.request.l3_offset + (bit<32>)hdr.ipv4.total_length;
+        } else if (hdr.ipv6.isValid() && hdr.ipv6.payload_length != 0) {
+            hdr.request.ip_end =
+                (bit<32>)hdr.request.l3_offset + 40 + (bit<32>)hdr.ipv6.payload_length;
+        } else {
+            hdr.request.ip_end = 0;
+        }
+
+        if (meta.kind == WEIR_KIND_WIRE) {
+            add_host_header();
+        }
+        hdr.result.setValid();
+        inspect();
+
+        if (hdr.result.next == WEIR_NEXT_FAULT) {
+            meta.outcome = WEIR_OUTCOME_FAULT;
+        }
+        if (hdr.result.next != WEIR_NEXT_HOST) {
+            hdr.host.setInvalid();
+        }
+
+        // What sticks to the flow is never hidden by a milder match in the packet.
+        meta.classes = hdr.result.classes | hdr.result.flow_classes;
+        if (hdr.result.match_id == 0 || (hdr.result.flow_classes & WEIR_CLASS_DROP) != 0) {
+            meta.match_id = hdr.result.flow_match_id;
+        } else {
+            meta.match_id = hdr.result.match_id;
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,108 @@
+// What the P4 program, the extern and the host matcher say to each other. The C structs of
+// the same names are generated from these, so no field is wider than a Micro-C word.
+#ifndef WEIR_DPI_HEADERS_P4
+#define WEIR_DPI_HEADERS_P4
+
+// Precedes every frame between NIC and host. Stream positions are TCP sequence numbers.
+header host_t {
+    bit<8> kind;
+    bit<8> generation;
+    bit<16> wire_port;
+
+    // A flow's handle, or 0 for a packet without one. The serial changes when a handle is reused.
+    bit<32> flow;
+    bit<32> flow_serial;
+
+    // `Fact` and `View` bits: see dfa_compiler/inspection.py.
+    bit<16> facts;
+    bit<8> views;
+    bit<8> protocol;
+
+    // Offsets count from the start of the frame that follows.
+    bit<16> l3_offset;
+    bit<16> l4_offset;
+    bit<16> payload_offset;
+    bit<16> payload_length;
+    bit<32> payload_at;
+
+    // The window is [window_from, window_to), and new from `new_from` on. A fetch asks for the
+    // window; the NIC raises `window_from` past any bytes that it no longer has.
+    bit<32> window_from;
+    bit<32> new_from;
+    bit<32> window_to;
+
+    // Where the stream and its latest turns begin, newest turn first.
+    bit<32> stream_start;
+    bit<32> turn_0;
+    bit<32> turn_1;
+    bit<32> turn_2;
+    bit<32> turn_3;
+
+    // As `stream_size` counts: the SYN is one byte.
+    bit<32> client_size;
+    bit<32> server_size;
+
+    // In a suspect, the sid of the rule that caused it, or 0 for a spill.
+    bit<32> cause;
+
+    // The most severe match and the classes of all matches: in this frame, and of those the
+    // ones that stick to the flow.
+    bit<32> match_id;
+    bit<32> classes;
+    bit<32> flow_match_id;
+    bit<32> flow_classes;
+
+    // The gates that the flow's flowbits open.
+    bit<32> gates;
+    bit<8> steer;
+
+    // Set in a verdict when the host could not finish its inspection.
+    bit<8> failed;
+    bit<16> reserved;
+}
+
+// Metadata, declared as headers so that they can be an extern's arguments. Never emitted.
+header dpi_request_t {
+    // An IPv4 address is mapped into IPv6, so it is the last word.
+    bit<32> source_0;
+    bit<32> source_1;
+    bit<32> source_2;
+    bit<32> source_3;
+    bit<32> destination_0;
+    bit<32> destination_1;
+    bit<32> destination_2;
+    bit<32> destination_3;
+    bit<16> source_port;
+    bit<16> destination_port;
+    bit<16> outer_vlan;
+    bit<16> inner_vlan;
+
+    bit<32> source_groups;
+    bit<32> destination_groups;
+
+    bit<32> tcp_sequence;
+    bit<32> tcp_acknowledgement;
+    bit<8> tcp_flags;
+
+    bit<8> ip_version;
+    bit<8> protocol;
+    bit<8> shape;
+    bit<16> l3_offset;
+    bit<16> l4_offset;
+    bit<16> payload_offset;
+    // Where the IP header says that the packet ends, or 0 when it does not say.
+    bit<32> ip_end;
+
+    bit<8> scope;
+    bit<8> enforce;
+}
+
+header dpi_result_t {
+    bit<32> match_id;
+    bit<32> classes;
+    bit<32> flow_match_id;
+    bit<32> flow_classes;
+    bit<8> next;
+}
+
+#endif

@@ -1,0 +1,11 @@
+// The number of entries that each table is promised to hold.
+#ifndef WEIR_SIZES_P4
+#define WEIR_SIZES_P4
+
+#define BLOCK_LIST_SIZE 65536
+#define ADDRESS_GROUPS_SIZE 131072
+#define SELECT_SIZE 1024
+#define POLICY_SIZE 65536
+#define FORWARD_SIZE 256
+
+#endif

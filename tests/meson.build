@@ -1,0 +1,4 @@
+subdir('microc')
+subdir('host')
+subdir('p4')
+subdir('capture')
