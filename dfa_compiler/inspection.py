@@ -31,6 +31,8 @@ class Fact(enum.IntFlag):
     ENFORCED = 1 << 11
     PEER_STREAM = 1 << 12
     """The window and the other facts belong to the direction opposite to the frame's."""
+    PAYLOAD_IS_NEW = 1 << 13
+    """The frame's payload ends with all the new bytes of the window, so they need no fetch."""
 
 
 class View(enum.IntFlag):
