@@ -1,0 +1,52 @@
+#include "targets/dpdk/capture/formats.h"
+#include "targets/dpdk/capture/reader.h"
+
+#define FILE_HEADER_SIZE 24
+#define RECORD_HEADER_SIZE 16
+
+static bool pcap_next(struct capture *capture, struct capture_frame *frame)
+{
+    const uint8_t *record = window_peek(&capture->window, RECORD_HEADER_SIZE);
+    if (record == NULL)
+        return reader_ran_out(capture);
+
+    uint32_t length = reader_u32(capture, record + 8);
+    if (length > CAPTURE_LARGEST_FRAME)
+        return reader_damaged(capture, "a frame has an impossible length");
+    record = window_peek(&capture->window, RECORD_HEADER_SIZE + length);
+    if (record == NULL)
+        return reader_ran_out(capture);
+
+    uint32_t wire_length = reader_u32(capture, record + 12);
+    *frame = (struct capture_frame){
+        .data = record + RECORD_HEADER_SIZE,
+        .length = length,
+        .wire_length = wire_length > length ? wire_length : length,
+        .nanoseconds = reader_u32(capture, record) * NANOSECONDS_PER_SECOND +
+                       (uint64_t)reader_u32(capture, record + 4) * capture->pcap_tick_nanoseconds,
+    };
+    window_consume(&capture->window, RECORD_HEADER_SIZE + length);
+    return true;
+}
+
+bool pcap_begin(struct capture *capture)
+{
+    const uint8_t *header = window_peek(&capture->window, FILE_HEADER_SIZE);
+    if (header == NULL)
+        return reader_fail(capture, "is cut short inside its pcap header");
+
+    uint16_t version = reader_u16(capture, header + 4);
+    if (version != 2)
+        return reader_fail(capture, "has the unknown pcap version %u", version);
+
+    /* The field's upper half tells of frame check sequences, which are only padding to us. */
+    uint16_t link_type = (uint16_t)reader_u32(capture, header + 20);
+    if (link_type != LINK_TYPE_ETHERNET)
+        return reader_refuse_link_type(capture, link_type);
+
+    capture->pcap_tick_nanoseconds =
+        reader_u32(capture, header) == PCAP_MAGIC_NANOSECONDS ? 1 : 1000;
+    capture->next = pcap_next;
+    window_consume(&capture->window, FILE_HEADER_SIZE);
+    return true;
+}

@@ -1,0 +1,64 @@
+/* What the readers of the two file formats share. */
+#ifndef WEIR_CAPTURE_READER_H
+#define WEIR_CAPTURE_READER_H
+
+#include "targets/dpdk/capture/capture.h"
+#include "targets/dpdk/capture/window.h"
+
+#include <string.h>
+
+#define NANOSECONDS_PER_SECOND UINT64_C(1000000000)
+
+struct pcapng_interface;
+
+struct capture {
+    struct window window;
+    bool (*next)(struct capture *capture, struct capture_frame *frame);
+    bool swapped; /* The file's byte order is not ours. */
+
+    uint32_t pcap_tick_nanoseconds;
+
+    struct pcapng_interface *interfaces;
+    uint32_t interface_count;
+    uint32_t interface_capacity;
+    uint64_t latest_nanoseconds;
+
+    bool failed;
+    char problem[CAPTURE_ERROR_SIZE];
+    char name[];
+};
+
+/* Each reads a file's header and sets `next`. */
+bool pcap_begin(struct capture *capture);
+bool pcapng_begin(struct capture *capture);
+
+/* Each ends the reading and returns false. `reader_ran_out` follows a peek that failed; at the
+ * boundary of a record that is the ordinary end. */
+bool reader_ran_out(struct capture *capture);
+bool reader_damaged(struct capture *capture, const char *cause);
+bool reader_fail(struct capture *capture, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+bool reader_refuse_link_type(struct capture *capture, uint16_t link_type);
+
+static inline uint16_t reader_u16(const struct capture *capture, const uint8_t *at)
+{
+    uint16_t value;
+    memcpy(&value, at, sizeof value);
+    return capture->swapped ? __builtin_bswap16(value) : value;
+}
+
+static inline uint32_t reader_u32(const struct capture *capture, const uint8_t *at)
+{
+    uint32_t value;
+    memcpy(&value, at, sizeof value);
+    return capture->swapped ? __builtin_bswap32(value) : value;
+}
+
+static inline uint64_t reader_u64(const struct capture *capture, const uint8_t *at)
+{
+    uint64_t value;
+    memcpy(&value, at, sizeof value);
+    return capture->swapped ? __builtin_bswap64(value) : value;
+}
+
+#endif
