@@ -2,6 +2,9 @@
 #ifndef WEIR_CONSTANTS_H
 #define WEIR_CONSTANTS_H
 
+/* The port between the NIC and the host matcher. */
+#define WEIR_HOST_PORT 255
+
 /* host_t.kind. WIRE never leaves the NIC: it marks a frame that came without a host header. */
 #define WEIR_KIND_WIRE 0
 #define WEIR_KIND_SUSPECT 1

@@ -6,7 +6,7 @@ typedef bit<9> port_t;
 #define HOST_HEADER_PORT_MASK 0x1ff
 
 // Only frames from this port may carry the host header.
-#define HOST_PORT 255
+#define HOST_PORT WEIR_HOST_PORT
 
 #define DROP(standard) mark_to_drop(standard)
 

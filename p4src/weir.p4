@@ -51,6 +51,9 @@ control WeirIngress(inout headers_t hdr, inout metadata_t meta,
 
         if (hdr.host.isValid()) {
             standard.egress_spec = HOST_PORT;
+        } else if (meta.kind == WEIR_KIND_FETCH) {
+            // A fetch that the extern did not answer is no frame for the wire.
+            DROP(standard);
         } else {
             if (meta.outcome == WEIR_OUTCOME_PERMITTED) {
                 policy.apply(hdr, meta);

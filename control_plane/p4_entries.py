@@ -1,0 +1,132 @@
+"""Table entries, and their encoding for `p4_pipeline_load`.
+
+Every number is big-endian. An entry is four 32-bit words (table id, action id, priority, and 1
+for a default action), then a value and a mask for each match field unless it is a default action,
+then the action's parameters. Those take the fewest whole bytes that hold their declared width,
+in the P4Info's order. Nothing surrounds the entries, so encodings can be concatenated.
+"""
+
+import struct
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+from p4src.p4info import MatchField, Table, weir_tables
+
+_ENTRY_HEAD = struct.Struct(">4I")
+_MAX_PRIORITY = 2**31 - 1
+
+
+@dataclass(frozen=True, slots=True)
+class Exact:
+    value: int
+
+
+@dataclass(frozen=True, slots=True)
+class Lpm:
+    value: int
+    length: int
+
+
+@dataclass(frozen=True, slots=True)
+class Ternary:
+    value: int
+    mask: int
+
+
+Match = Exact | Lpm | Ternary
+
+
+@dataclass(frozen=True, slots=True)
+class TableEntry:
+    """Names are the P4Info's. An LPM or ternary field that is left out matches anything.
+
+    Among the ternary entries that match, the highest priority wins.
+    """
+
+    table: str
+    match: Mapping[str, Match]
+    action: str
+    parameters: Mapping[str, int]
+    priority: int = 0
+    is_default: bool = False
+
+
+class EntryError(ValueError):
+    """An entry does not fit its table."""
+
+
+def _check_names(what: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise EntryError(f"no {what} {name!r} (known: {', '.join(known) or 'none'})")
+
+
+def _encode_number(name: str, value: int, width: int) -> bytes:
+    if not 0 <= value < 1 << width:
+        raise EntryError(f"{name} = {value:#x} does not fit in bit<{width}>")
+    return value.to_bytes((width + 7) // 8)
+
+
+def _value_and_mask(field: MatchField, match: Match | None) -> tuple[int, int]:
+    ones = (1 << field.width) - 1
+    if isinstance(match, Exact) and field.kind == "exact":
+        return match.value, ones
+    if isinstance(match, Lpm) and field.kind == "lpm":
+        if not 0 <= match.length <= field.width:
+            raise EntryError(f"{field.name} has no prefix of length {match.length}")
+        return match.value, ones ^ (ones >> match.length)
+    if isinstance(match, Ternary) and field.kind == "ternary":
+        return match.value, match.mask
+    if match is None and field.kind != "exact":
+        return 0, 0
+    raise EntryError(f"{field.name} needs a match of kind {field.kind}, not {match}")
+
+
+def _encode_match(field: MatchField, match: Match | None) -> bytes:
+    value, mask = _value_and_mask(field, match)
+    encoded = _encode_number(field.name, value, field.width)
+    encoded += _encode_number(f"the mask of {field.name}", mask, field.width)
+    if value & ~mask:
+        raise EntryError(f"{field.name} = {value:#x} has bits outside its mask {mask:#x}")
+    return encoded
+
+
+def _encode_entry(entry: TableEntry, table: Table) -> bytes:
+    _check_names("action", [entry.action], table.actions)
+    action = table.actions[entry.action]
+    _check_names("match field", entry.match, [field.name for field in table.fields])
+    _check_names("parameter", entry.parameters, action.parameter_widths)
+    if entry.is_default and entry.match:
+        raise EntryError("a default action takes no match")
+    if not entry.is_default and not table.fields:
+        raise EntryError("a table without keys has only a default action")
+    if entry.priority != 0 and (entry.is_default or not table.has_priorities):
+        raise EntryError("only a ternary entry has a priority")
+    if not 0 <= entry.priority <= _MAX_PRIORITY:
+        raise EntryError(f"priority {entry.priority} is not from 0 to {_MAX_PRIORITY}")
+
+    encoded = _ENTRY_HEAD.pack(table.id, action.id, entry.priority, entry.is_default)
+    if not entry.is_default:
+        for field in table.fields:
+            encoded += _encode_match(field, entry.match.get(field.name))
+    for name, width in action.parameter_widths.items():
+        if name not in entry.parameters:
+            raise EntryError(f"{action.name} needs the parameter {name!r}")
+        encoded += _encode_number(name, entry.parameters[name], width)
+    return encoded
+
+
+def encode_entries(
+    entries: Iterable[TableEntry], tables: Mapping[str, Table] | None = None
+) -> bytes:
+    """Encodes entries for Weir's tables, or for those of another program."""
+    if tables is None:
+        tables = weir_tables()
+    encoded = bytearray()
+    for entry in entries:
+        _check_names("table", [entry.table], tables)
+        try:
+            encoded += _encode_entry(entry, tables[entry.table])
+        except EntryError as error:
+            raise EntryError(f"table {entry.table}: {error}") from None
+    return bytes(encoded)
