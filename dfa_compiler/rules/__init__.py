@@ -1,0 +1,6 @@
+"""Reads rules in the syntax of Suricata 7 and Snort 2. docs/rules.md is the reference."""
+
+from dfa_compiler.rules.loader import LoadedRules, load_rules
+from dfa_compiler.rules.sources import read_sources
+
+__all__ = ["LoadedRules", "load_rules", "read_sources"]

@@ -1,0 +1,46 @@
+"""The table of keywords. To add one, list it in its family's KEYWORDS and in docs/rules.md."""
+
+from dfa_compiler.rules import unsupported
+from dfa_compiler.rules.draft import Keyword
+from dfa_compiler.rules.errors import RuleError, shown, unknown
+from dfa_compiler.rules.keywords import (
+    byte_operations,
+    content,
+    description,
+    flow,
+    flowbits,
+    icmp,
+    ip,
+    isdataat,
+    pcre,
+    sizes,
+    tcp,
+    thresholds,
+)
+
+KEYWORDS: dict[str, Keyword] = {
+    **byte_operations.KEYWORDS,
+    **content.KEYWORDS,
+    **description.KEYWORDS,
+    **flow.KEYWORDS,
+    **flowbits.KEYWORDS,
+    **icmp.KEYWORDS,
+    **ip.KEYWORDS,
+    **isdataat.KEYWORDS,
+    **pcre.KEYWORDS,
+    **sizes.KEYWORDS,
+    **tcp.KEYWORDS,
+    **thresholds.KEYWORDS,
+}
+
+
+def find_keyword(name: str) -> Keyword:
+    if name in KEYWORDS:
+        return KEYWORDS[name]
+    if name in unsupported.KEYWORDS or unsupported.is_protocol_keyword(name):
+        raise RuleError(f"keyword {shown(name)} is not supported")
+    if '"' in name:
+        raise RuleError(
+            f"{shown(name)} is no keyword: a ':' is missing, or a ';' in quotes needs a backslash"
+        )
+    raise unknown("keyword", name, [*KEYWORDS, *unsupported.KEYWORDS])

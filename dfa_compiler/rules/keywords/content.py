@@ -1,0 +1,148 @@
+"""content and its modifiers. A modifier applies to the last content, even across other keywords."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from dfa_compiler.model import Content, Value
+from dfa_compiler.rules import limits
+from dfa_compiler.rules.draft import Draft, Keyword
+from dfa_compiler.rules.errors import RuleError, shown
+from dfa_compiler.rules.text import original_bytes
+from dfa_compiler.rules.values import U16, arguments, integer, negation, quoted, unquoted
+
+_FARTHEST_RELATIVE = 2**20
+
+_SNORT3_MODIFIERS = re.compile(r'"(?:[^"\\]|\\.)*"\s*,')
+_ESCAPE_OR_QUOTE = re.compile(r'\\.?|"')
+
+_CONFLICTS = [
+    {first, second}
+    for first, others in {
+        "offset": ("distance", "within", "startswith"),
+        "depth": ("distance", "within", "startswith"),
+        "startswith": ("distance", "within"),
+    }.items()
+    for second in others
+]
+
+
+def _content(draft: Draft, text: str) -> None:
+    negated, text = negation(text)
+    if _SNORT3_MODIFIERS.match(text):
+        raise RuleError("modifiers after commas (Snort 3 syntax) are not supported")
+    draft.payload.append(Content(_pattern(quoted(text)), negated=negated))
+    draft.content_modifiers.clear()
+
+
+def _pattern(text: str) -> bytes:
+    parts = text.split("|")
+    if len(parts) % 2 == 0:
+        raise RuleError("a '|' is not closed; write the character itself as |7C|")
+    pattern = b"".join(
+        _hexadecimal(part) if index % 2 else original_bytes(_ESCAPE_OR_QUOTE.sub(_unescape, part))
+        for index, part in enumerate(parts)
+    )
+    if not 0 < len(pattern) <= limits.PATTERN_BYTES:
+        raise RuleError(f"a pattern must have between 1 and {limits.PATTERN_BYTES:,} bytes")
+    return pattern
+
+
+def _hexadecimal(text: str) -> bytes:
+    try:
+        return bytes.fromhex("".join(text.replace(",", " ").split()))
+    except ValueError:
+        raise RuleError(f"{shown(text)} is not pairs of hexadecimal digits") from None
+
+
+def _unescape(escape: re.Match[str]) -> str:
+    if escape[0] == '"':
+        raise RuleError("a quote inside the pattern needs a backslash, or a ';' is missing")
+    if escape[0][1:] not in ('"', ";", ":", "\\"):
+        raise RuleError('a backslash can escape only " ; : and itself; write other bytes as |0A|')
+    return escape[0][1]
+
+
+_Change = Callable[[Draft, Content, str], Content]
+
+
+def _modifier(name: str, change: _Change, *, takes_value: bool) -> Keyword:
+    def apply(draft: Draft, text: str) -> None:
+        index, content = _last_content(draft)
+        if takes_value and name in draft.content_modifiers:
+            raise RuleError("given twice for one content")
+        for other in sorted(draft.content_modifiers):
+            if {name, other} in _CONFLICTS:
+                raise RuleError(f"cannot be mixed with {other} on one content")
+        draft.content_modifiers.add(name)
+        draft.payload[index] = change(draft, content, unquoted(text))
+
+    return Keyword(apply, takes_value)
+
+
+def _last_content(draft: Draft) -> tuple[int, Content]:
+    for index in reversed(range(len(draft.payload))):
+        if isinstance(test := draft.payload[index], Content):
+            return index, test
+    raise RuleError("needs a content before it")
+
+
+def _offset(draft: Draft, content: Content, text: str) -> Content:
+    return replace(content, start=draft.value(text, 0, U16, octal=True))
+
+
+def _depth(draft: Draft, content: Content, text: str) -> Content:
+    return replace(content, span=_span(draft, content, text, U16))
+
+
+def _distance(draft: Draft, content: Content, text: str) -> Content:
+    start = draft.value(text, -_FARTHEST_RELATIVE, _FARTHEST_RELATIVE, octal=True)
+    return replace(content, relative=True, start=start)
+
+
+def _within(draft: Draft, content: Content, text: str) -> Content:
+    return replace(content, relative=True, span=_span(draft, content, text, _FARTHEST_RELATIVE))
+
+
+def _span(draft: Draft, content: Content, text: str, maximum: int) -> Value:
+    span = draft.value(text, 0, maximum, octal=True)
+    if isinstance(span, int) and span < len(content.pattern):
+        raise RuleError(f"{span} is less than the {len(content.pattern)} bytes of the pattern")
+    return span
+
+
+def _fast_pattern(draft: Draft, content: Content, text: str) -> Content:
+    """`only` and `offset,length` tune another engine's prefilter, so they are merely checked."""
+    if any(isinstance(test, Content) and test.fast_pattern for test in draft.payload):
+        raise RuleError("only one content can have it")
+    match arguments(text.lower()):
+        case [""] | ["only"]:
+            pass
+        case [offset, length]:
+            if integer(offset, 0, U16) + integer(length, 0, U16) > len(content.pattern):
+                raise RuleError(f"{shown(text)} reaches past the end of the pattern")
+        case _:
+            raise RuleError(f"expected 'only' or 'OFFSET,LENGTH', found {shown(text)}")
+    # Bytes that must be absent cannot be what finds the rule.
+    return replace(content, fast_pattern=not content.negated)
+
+
+_WITH_VALUE: dict[str, _Change] = {
+    "offset": _offset,
+    "depth": _depth,
+    "distance": _distance,
+    "within": _within,
+    "fast_pattern": _fast_pattern,
+}
+_WITHOUT_VALUE: dict[str, _Change] = {
+    "nocase": lambda _draft, content, _text: replace(content, nocase=True),
+    "startswith": lambda _draft, content, _text: replace(content, span=len(content.pattern)),
+    "endswith": lambda _draft, content, _text: replace(content, ends_with=True),
+    "rawbytes": lambda _draft, content, _text: content,
+}
+
+KEYWORDS = {
+    "content": Keyword(_content),
+    **{name: _modifier(name, how, takes_value=True) for name, how in _WITH_VALUE.items()},
+    **{name: _modifier(name, how, takes_value=False) for name, how in _WITHOUT_VALUE.items()},
+}

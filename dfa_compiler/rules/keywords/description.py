@@ -1,0 +1,73 @@
+"""The keywords that name and describe a rule, and do not change what it matches."""
+
+import re
+
+from dfa_compiler.model import Target
+from dfa_compiler.rules.classification import LOWEST_PRIORITY
+from dfa_compiler.rules.draft import Draft, Keyword
+from dfa_compiler.rules.errors import RuleError, shown
+from dfa_compiler.rules.text import readable
+from dfa_compiler.rules.values import U32, arguments, choice, first_word, integer, quoted, unquoted
+
+_ESCAPE = re.compile(r"\\(.)")
+_CLASS_NAME = re.compile(r"[\w-]+")
+# After a forgotten semicolon, `msg:"a" content:"b"` would load as a rule without its content.
+_SWALLOWED_OPTION = re.compile(r'(?<!\\)"\s*[\w.]+\s*:\s*!?"')
+
+
+def _msg(draft: Draft, text: str) -> None:
+    message = quoted(text)
+    if _SWALLOWED_OPTION.search(message):
+        raise RuleError(f"a ';' is missing inside {shown(text)}")
+    draft.message = readable(_ESCAPE.sub(r"\1", message))
+
+
+def _sid(draft: Draft, text: str) -> None:
+    draft.sid = integer(unquoted(text), 1, U32)
+
+
+def _gid(draft: Draft, text: str) -> None:
+    draft.gid = integer(unquoted(text), 0, U32)
+
+
+def _rev(draft: Draft, text: str) -> None:
+    draft.rev = integer(unquoted(text), 0, U32)
+
+
+def _classtype(draft: Draft, text: str) -> None:
+    if not _CLASS_NAME.fullmatch(text):
+        raise RuleError(f"expected the name of a class, found {shown(text)}")
+    draft.classtypes.append(text.lower())
+
+
+def _priority(draft: Draft, text: str) -> None:
+    priority = integer(unquoted(text), 0, LOWEST_PRIORITY)
+    draft.priority = priority if draft.priority is None else min(priority, draft.priority)
+
+
+def _target(draft: Draft, text: str) -> None:
+    draft.target = choice(text, {"src_ip": Target.SOURCE, "dest_ip": Target.DESTINATION})
+
+
+def _metadata(draft: Draft, text: str) -> None:
+    pairs = map(first_word, arguments(readable(text)))
+    draft.metadata.extend((key, value) for key, value in pairs if value)
+
+
+def _reference(_draft: Draft, text: str) -> None:
+    if "," not in text:
+        raise RuleError(f"expected SYSTEM,ID, found {shown(text)}")
+
+
+KEYWORDS = {
+    "msg": Keyword(_msg, repeats=False),
+    "sid": Keyword(_sid, repeats=False),
+    "gid": Keyword(_gid, repeats=False),
+    "rev": Keyword(_rev, repeats=False),
+    "classtype": Keyword(_classtype),
+    "priority": Keyword(_priority),
+    "target": Keyword(_target, repeats=False),
+    "metadata": Keyword(_metadata),
+    "reference": Keyword(_reference),
+    "prefilter": Keyword(lambda _draft, _text: None, takes_value=False),
+}
