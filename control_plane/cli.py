@@ -1,0 +1,89 @@
+"""The entry point. It turns every foreseeable failure into one line and an exit status.
+
+The commands are imported late, so that a start pays only for its own and Ctrl-C is caught early.
+"""
+
+import io
+import os
+import signal
+import sys
+from typing import Any
+
+from control_plane.errors import FAILURE, SIGNALLED, CommandError
+from control_plane.terminal import abandon, note
+
+
+def main() -> int:
+    _prepare_streams()
+    # NumPy would start a thread for each core, for linear algebra that we never do.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        try:
+            return _run_command()
+        finally:
+            _flush_output()
+    except CommandError as error:
+        note(str(error))
+        return error.status
+    except BrokenPipeError:
+        return SIGNALLED + signal.SIGPIPE
+    except OSError as error:
+        note(f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror))
+        return FAILURE
+    except MemoryError:
+        note("out of memory")
+        return FAILURE
+    except KeyboardInterrupt:
+        return SIGNALLED + signal.SIGINT
+
+
+def _prepare_streams() -> None:
+    # A closed stream's descriptor would go to the next file that is opened.
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, os.O_RDWR)
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, mode))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def _flush_output() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        abandon(sys.stdout)
+        raise
+
+
+def _run_command() -> int:
+    from control_plane.arguments import parse_arguments
+
+    flags = parse_arguments(sys.argv[1:])
+
+    from dfa_compiler.model import CompileError
+
+    try:
+        return _compile(flags) if flags.pop("command") == "compile" else _run(flags)
+    except CompileError as error:
+        raise CommandError(error) from None
+
+
+def _compile(flags: dict[str, Any]) -> int:
+    from control_plane.compile_command import compile_bundle
+
+    variables = dict(flags.get("vars", ()))
+    compile_bundle(flags["rules"], variables, flags["output"], as_json="json" in flags)
+    return 0
+
+
+def _run(flags: dict[str, Any]) -> int:
+    from control_plane.run_command import run
+    from control_plane.settings import merge_settings
+
+    from_file = {}
+    if "config" in flags:
+        from control_plane.config_file import read_config
+
+        from_file = read_config(flags["config"])
+    return run(merge_settings(from_file, flags))

@@ -1,0 +1,39 @@
+"""The compiler's steps, as both commands take them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from control_plane.errors import CommandError
+from control_plane.progress import progress_bar
+from control_plane.terminal import counted
+from dfa_compiler.bundle import CompiledRules, Recipe, compile_rules
+from dfa_compiler.model import Refusal
+
+
+@dataclass(frozen=True)
+class Compilation:
+    total: int
+    refused: Sequence[Refusal]
+    rules: CompiledRules | None
+    """None when no rule loaded."""
+
+    def require_rules(self) -> CompiledRules:
+        if self.rules is not None:
+            return self.rules
+        cause = f"{counted(self.total, 'rule')} refused" if self.total else "none was found"
+        raise CommandError(f"no rules loaded: {cause}")
+
+
+def compile_recipe(recipe: Recipe) -> Compilation:
+    # Imported here because a run from a bundle parses no rules.
+    from dfa_compiler.rules import load_rules
+
+    with progress_bar("Compiling rules"):
+        loaded = load_rules(list(recipe.sources), dict(recipe.variables))
+        rules = compile_rules(list(loaded.rules), loaded.total) if loaded.rules else None
+    return Compilation(loaded.total, loaded.refused, rules)
+
+
+def describe_load(rules: CompiledRules) -> str:
+    refused = rules.total - rules.loaded
+    return f"{rules.loaded:,} loaded" + (f", {refused:,} refused" if refused else "")

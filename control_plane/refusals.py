@@ -1,0 +1,29 @@
+"""Tells which rules were not loaded, and why."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from control_plane.terminal import counted, note, tell
+from dfa_compiler.model import Refusal
+
+_REFUSALS_SHOWN = 20
+_CAUSES_SHOWN = 10
+
+
+def describe(refusal: Refusal) -> str:
+    sid = "no sid" if refusal.sid is None else f"sid {refusal.sid}"
+    return f"{refusal.file}:{refusal.line}: {sid}: {refusal.reason}"
+
+
+def tell_refusals(refusals: Sequence[Refusal], where_all_are: str) -> None:
+    for refusal in refusals[:_REFUSALS_SHOWN]:
+        tell(describe(refusal))
+    if len(refusals) <= _REFUSALS_SHOWN:
+        return
+
+    note(f"{len(refusals) - _REFUSALS_SHOWN:,} more were refused; {where_all_are}. By cause:")
+    causes = Counter(refusal.reason for refusal in refusals).most_common()
+    for reason, count in causes[:_CAUSES_SHOWN]:
+        tell(f"{count:>9,}  {reason}")
+    if rest := causes[_CAUSES_SHOWN:]:
+        tell(f"{sum(count for _, count in rest):>9,}  for {counted(len(rest), 'other cause')}")

@@ -1,0 +1,56 @@
+"""What -S and --var name: rule files, folders and bundles, in any mix."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from control_plane.errors import UsageError
+from dfa_compiler.bundle import Bundle, Recipe, is_bundle
+from dfa_compiler.model import SourceFile
+
+
+class RuleInputs:
+    def __init__(self, paths: Sequence[Path], variables: Mapping[str, str]) -> None:
+        self._inputs = [Bundle(path) if is_bundle(path) else path for path in paths]
+        self.bundles = [item for item in self._inputs if isinstance(item, Bundle)]
+        self._variables = _merge_variables(self.bundles, variables)
+
+    def reason_to_rebuild(self, bundle: Bundle) -> str | None:
+        if not bundle.is_current:
+            return "it was made by another version of the compiler"
+        if len(self._inputs) > 1:
+            return "it is combined with other rules"
+        if bundle.variables != self._variables:
+            return "it was made with other variables"
+        return None
+
+    def rule_files(self) -> list[Path]:
+        """The files that may hold rules, without the bundles."""
+        paths = [item for item in self._inputs if isinstance(item, Path)]
+        return [*paths, *(file for path in paths for file in path.rglob("*.rules"))]
+
+    def recipe(self) -> Recipe:
+        # Imported here because a run from a bundle parses no rules.
+        from dfa_compiler.rules import read_sources
+
+        sources: list[SourceFile] = []
+        for _, group in itertools.groupby(self._inputs, type):
+            items = list(group)
+            if paths := [item for item in items if isinstance(item, Path)]:
+                sources += read_sources(paths)
+            for item in items:
+                if isinstance(item, Bundle):
+                    sources += item.sources()
+        return Recipe(sources, self._variables)
+
+
+def _merge_variables(bundles: Sequence[Bundle], given: Mapping[str, str]) -> dict[str, str]:
+    merged: dict[str, str] = {}
+    for bundle in bundles:
+        for name, value in bundle.variables.items():
+            if merged.setdefault(name, value) != value and name not in given:
+                raise UsageError(
+                    f"{bundle.path}: another bundle was made with a different {name}; "
+                    f"choose one with --var {name}=VALUE"
+                )
+    return {**merged, **given}

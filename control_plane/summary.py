@@ -1,0 +1,92 @@
+"""What `weir run` says at its end, from stats.json."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from control_plane.compilation import describe_load
+from control_plane.settings import RunSettings
+from control_plane.terminal import counted
+from dfa_compiler.bundle import CompiledRules
+
+Stats = Mapping[str, Any]
+
+_RULES_SHOWN = 25
+
+_DROP_CAUSES = {
+    "denied": "by rule",
+    "block_listed": "by the block list",
+    "fault": "as unsafe to forward",
+}
+
+_STAGES = {
+    "inspected": "selected for inspection",
+    "literal": "a literal or header test hit",
+    "header": "protocol, addresses, ports, direction",
+    "placement": "sizes and anchored bytes",
+    "suspect": "other literals and flowbits",
+}
+
+# The counters that mean traffic was not fully inspected: section, name, and what was counted.
+_WARNINGS = (
+    ("nic", "malformed", "malformed packets, not inspected"),
+    ("nic", "fragments", "IP fragments, not reassembled"),
+    ("nic", "flow_table_full", "packets that found the flow table full"),
+)
+
+
+def summary_lines(stats: Stats, rules: CompiledRules, settings: RunSettings) -> Iterator[str]:
+    yield f"Rules     {describe_load(rules)}"
+    yield f"Packets   {stats['packets']:,} ({counted(stats['bytes'], 'byte')})"
+    yield f"Verdicts  {_verdicts(stats['outcomes'], enforced=settings.ips)}"
+    yield f"Alerts    {sum(rule['count'] for rule in stats['alerts']):,} in {settings.eve_path}"
+    if stats["alerts"]:
+        yield ""
+        yield from _alerts_by_rule(stats, settings)
+    if stats["packets"]:
+        yield ""
+        yield from _stages(stats)
+
+
+def warnings(stats: Stats) -> Iterator[str]:
+    if bad := stats["nic"]["bad_checksum"]:
+        # Offload spoils only what the capturing machine sent, which is often less than half.
+        is_common = 4 * bad >= stats["stages"]["inspected"]
+        remedy = "; if the capture was taken with checksum offload, use -k none"
+        yield f"packets with a bad checksum, not inspected: {bad:,}{remedy if is_common else ''}"
+    for section, name, meaning in _WARNINGS:
+        if count := stats[section][name]:
+            yield f"{meaning}: {count:,}"
+    if stats["port_drops"]:
+        yield f"frames lost at the port, not inspected: {stats['port_drops']:,}"
+
+
+def _verdicts(outcomes: Mapping[str, int], *, enforced: bool) -> str:
+    dropped = sum(outcomes[cause] for cause in _DROP_CAUSES)
+    causes = [f"{outcomes[name]:,} {text}" for name, text in _DROP_CAUSES.items() if outcomes[name]]
+    detail = f" ({', '.join(causes)})" if causes else ""
+    if enforced:
+        return f"{outcomes['permitted']:,} forwarded, {dropped:,} dropped{detail}"
+    forwarded = outcomes["permitted"] + dropped
+    return f"{forwarded:,} forwarded; with --ips, {dropped:,} would have been dropped{detail}"
+
+
+def _alerts_by_rule(stats: Stats, settings: RunSettings) -> Iterator[str]:
+    rules = sorted(stats["alerts"], key=lambda rule: (-rule["count"], rule["gid"], rule["sid"]))
+    yield f"{'Alerts':>10}  {'sid':>9}  Rule"
+    for rule in rules[:_RULES_SHOWN]:
+        sid = str(rule["sid"]) if rule["gid"] == 1 else f"{rule['gid']}:{rule['sid']}"
+        yield f"{rule['count']:>10,}  {sid:>9}  {rule['signature']}"
+    if rest := rules[_RULES_SHOWN:]:
+        count = sum(rule["count"] for rule in rest)
+        yield f"{count:>10,}  {'':>9}  {counted(len(rest), 'more rule')}: see {settings.stats_path}"
+
+
+def _stages(stats: Stats) -> Iterator[str]:
+    def row(count: int, stage: str) -> str:
+        return f"{count:>10,}  {count / stats['packets']:>9.2%}  {stage}"
+
+    yield f"{'Packets':>10}  {'share':>9}  Left after each stage"
+    for name, stage in _STAGES.items():
+        yield row(stats["stages"][name], stage)
+    byte_share = stats["host_bytes"] / max(stats["bytes"], 1)
+    yield row(stats["host_packets"], f"sent to the host, with fetches ({byte_share:.2%} of bytes)")
