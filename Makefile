@@ -1,0 +1,90 @@
+# Each target installs what it needs. docs/development.md describes them.
+
+PYTHON ?= python3
+FLAGS ?= --ips
+LOGDIR ?= logs
+
+VENV := .venv
+BIN := $(VENV)/bin
+RELEASE := build/release
+SANITIZE := build/sanitize
+EXAMPLE_RULES := examples/example.rules
+EXAMPLE_PCAP := build/example.pcap
+C_FOLDERS := bench host_fullmatch microc p4src targets tests
+
+# Meson looks for Ninja on the path.
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+HALT_ON_ERROR := ASAN_OPTIONS=halt_on_error=1:abort_on_error=1 \
+                 UBSAN_OPTIONS=halt_on_error=1:abort_on_error=1:print_stacktrace=1
+
+.PHONY: all run test lint check-vectorscan bench p4 clean venv dev-venv c-tests sanitized
+.NOTPARALLEL:
+.DELETE_ON_ERROR:
+
+all: $(RELEASE)/build.ninja
+	@$(BIN)/meson compile -C $(RELEASE)
+	@$(BIN)/meson install -C $(RELEASE) --no-rebuild --only-changed --quiet
+
+run: all $(if $(PCAP),,$(EXAMPLE_PCAP))
+	$(BIN)/weir run -S "$(or $(RULES),$(EXAMPLE_RULES))" -r "$(or $(PCAP),$(EXAMPLE_PCAP))" -l "$(LOGDIR)" $(FLAGS)
+
+test: dev-venv c-tests sanitized
+	@tools/install_packages.sh test
+	$(BIN)/meson test -C $(RELEASE) --print-errorlogs
+	$(HALT_ON_ERROR) $(BIN)/meson test -C $(SANITIZE) --print-errorlogs --timeout-multiplier 4
+	$(HALT_ON_ERROR) WEIR_DPDK="$(CURDIR)/$(SANITIZE)/targets/dpdk/weir-dpdk" \
+	    $(BIN)/pytest -q -n 2 tests/cli tests/streams
+	$(BIN)/pytest -q -n 2
+
+# clang-tidy needs the generated headers, and so a build.
+lint: dev-venv c-tests
+	@tools/install_packages.sh lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	find $(C_FOLDERS) -name '*.[ch]' -exec clang-format --dry-run --Werror {} +
+	find $(C_FOLDERS) -name '*.c' | xargs -P $$(nproc) -n 4 clang-tidy --quiet -p $(RELEASE)
+
+check-vectorscan: all $(EXAMPLE_PCAP)
+	tools/check_vectorscan.sh build/vectorscan -S $(EXAMPLE_RULES) -r $(EXAMPLE_PCAP) --ips
+
+bench: c-tests
+	@tools/install_packages.sh suricata
+	$(BIN)/python -m bench $(if $(RULES),--rules "$(RULES)") $(if $(PCAP),--capture "$(PCAP)")
+
+p4: venv
+	$(BIN)/python -m p4src.compile
+
+clean:
+	rm -rf build $(BIN)/weir-dpdk .mypy_cache .pytest_cache .ruff_cache
+
+venv:
+	@tools/install_packages.sh run
+	@test -x $(BIN)/pip || { echo "make: creating $(VENV)" >&2 && $(PYTHON) -m venv $(VENV); }
+	@$(MAKE) -s $(VENV)/has-build
+
+dev-venv: venv $(VENV)/has-dev
+
+$(VENV)/has-%: pyproject.toml
+	@echo "make: installing Weir and its '$*' Python packages into $(VENV)" >&2
+	@$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@
+
+$(RELEASE)/build.ninja: | venv
+	$(BIN)/meson setup $(RELEASE) --prefix "$(CURDIR)/$(VENV)" -Dtests=disabled
+
+c-tests: $(RELEASE)/build.ninja
+	@tools/install_packages.sh c-tests
+	@$(BIN)/meson configure $(RELEASE) -Dtests=enabled
+	@$(MAKE) -s all
+
+$(SANITIZE)/build.ninja: | c-tests
+	$(BIN)/meson setup $(SANITIZE) -Dtests=enabled -Doptimization=1 -Db_sanitize=address,undefined
+
+sanitized: $(SANITIZE)/build.ninja
+	@$(BIN)/meson compile -C $(SANITIZE)
+
+$(EXAMPLE_PCAP): examples/make_capture.py | venv $(VENV)/has-examples
+	@mkdir -p $(@D)
+	$(BIN)/python examples/make_capture.py $@
