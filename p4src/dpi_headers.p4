@@ -58,7 +58,9 @@ header host_t {
 
     // Set in a verdict when the host could not finish its inspection.
     bit<8> failed;
-    bit<16> reserved;
+
+    // Numbers the suspects of a direction, so that the NIC notices a lost verdict.
+    bit<16> ticket;
 }
 
 // Metadata, declared as headers so that they can be an extern's arguments. Never emitted.
