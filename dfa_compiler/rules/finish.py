@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from dfa_compiler.inspection import Fact
 from dfa_compiler.model import Content, Field, FieldTest, FlowbitVerb, Protocol, Rule, Scope
-from dfa_compiler.rules import limits
 from dfa_compiler.rules.classification import UNCLASSIFIED, Classification
 from dfa_compiler.rules.draft import Draft
 from dfa_compiler.rules.errors import RuleError
@@ -13,8 +12,6 @@ from dfa_compiler.rules.errors import RuleError
 def finish(draft: Draft, classes: Mapping[str, Classification]) -> Rule:
     if draft.sid is None:
         raise RuleError("the rule has no sid")
-    if len(draft.payload) > limits.PAYLOAD_TESTS:
-        raise RuleError(f"the rule has more than {limits.PAYLOAD_TESTS} payload tests")
     _check_contents_fit_dsize(draft)
 
     header = draft.header

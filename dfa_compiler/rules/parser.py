@@ -48,3 +48,5 @@ def _apply(draft: Draft, name: str, keyword: Keyword, value: str) -> None:
         keyword.apply(draft, value)
     except RuleError as error:
         raise RuleError(f"{name}: {error}") from None
+    if len(draft.payload) > limits.PAYLOAD_TESTS:
+        raise RuleError(f"the rule has more than {limits.PAYLOAD_TESTS} payload tests")

@@ -11,15 +11,18 @@ from dfa_compiler.rules.values import U32, arguments, choice, first_word, intege
 
 _ESCAPE = re.compile(r"\\(.)")
 _CLASS_NAME = re.compile(r"[\w-]+")
-# After a forgotten semicolon, `msg:"a" content:"b"` would load as a rule without its content.
-_SWALLOWED_OPTION = re.compile(r'(?<!\\)"\s*[\w.]+\s*:\s*!?"')
+_QUOTED_OPTION = re.compile(r'[\s"](?:content|pcre)\s*:\s*!?"', re.IGNORECASE)
+
+
+def _free_text(text: str) -> str:
+    """After a forgotten ';' it would swallow a pattern, and the rule would load without it."""
+    if _QUOTED_OPTION.search(text):
+        raise RuleError(f"a ';' is missing inside {shown(text)}")
+    return readable(text)
 
 
 def _msg(draft: Draft, text: str) -> None:
-    message = quoted(text)
-    if _SWALLOWED_OPTION.search(message):
-        raise RuleError(f"a ';' is missing inside {shown(text)}")
-    draft.message = readable(_ESCAPE.sub(r"\1", message))
+    draft.message = _ESCAPE.sub(r"\1", _free_text(quoted(text)))
 
 
 def _sid(draft: Draft, text: str) -> None:
@@ -50,12 +53,12 @@ def _target(draft: Draft, text: str) -> None:
 
 
 def _metadata(draft: Draft, text: str) -> None:
-    pairs = map(first_word, arguments(readable(text)))
+    pairs = map(first_word, arguments(_free_text(text)))
     draft.metadata.extend((key, value) for key, value in pairs if value)
 
 
 def _reference(_draft: Draft, text: str) -> None:
-    if "," not in text:
+    if "," not in _free_text(text):
         raise RuleError(f"expected SYSTEM,ID, found {shown(text)}")
 
 
