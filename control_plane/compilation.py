@@ -29,8 +29,8 @@ def compile_recipe(recipe: Recipe) -> Compilation:
     from dfa_compiler.rules import load_rules
 
     with progress_bar("Compiling rules"):
-        loaded = load_rules(list(recipe.sources), dict(recipe.variables))
-        rules = compile_rules(list(loaded.rules), loaded.total) if loaded.rules else None
+        loaded = load_rules(recipe.sources, recipe.variables)
+        rules = compile_rules(loaded.rules, loaded.total) if loaded.rules else None
     return Compilation(loaded.total, loaded.refused, rules)
 
 

@@ -31,7 +31,7 @@ def run_capture(program: Path, rules: CompiledRules, settings: RunSettings, repo
     images = {
         "--nic-tables": rules.nic_tables,
         "--host-database": rules.host_database,
-        "--entries": encode_entries(list(initial_entries(rules, enforce=settings.ips))),
+        "--entries": encode_entries(initial_entries(rules, enforce=settings.ips)),
     }
     progress, progress_input = os.pipe()
     inherited = [progress_input]

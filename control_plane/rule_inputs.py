@@ -1,24 +1,23 @@
 """What -S and --var name: rule files, folders and bundles, in any mix."""
 
-import itertools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from control_plane.errors import UsageError
 from dfa_compiler.bundle import Bundle, Recipe, is_bundle
-from dfa_compiler.model import SourceFile
 
 
 class RuleInputs:
     def __init__(self, paths: Sequence[Path], variables: Mapping[str, str]) -> None:
-        self._inputs = [Bundle(path) if is_bundle(path) else path for path in paths]
-        self.bundles = [item for item in self._inputs if isinstance(item, Bundle)]
+        bundles = {path: Bundle(path) for path in paths if is_bundle(path)}
+        self.bundles = list(bundles.values())
+        self._paths = [path for path in paths if path not in bundles]
         self._variables = _merge_variables(self.bundles, variables)
 
     def reason_to_rebuild(self, bundle: Bundle) -> str | None:
         if not bundle.is_current:
             return "it was made by another version of the compiler"
-        if len(self._inputs) > 1:
+        if self._paths or len(self.bundles) > 1:
             return "it is combined with other rules"
         if bundle.variables != self._variables:
             return "it was made with other variables"
@@ -26,21 +25,15 @@ class RuleInputs:
 
     def rule_files(self) -> list[Path]:
         """The files that may hold rules, without the bundles."""
-        paths = [item for item in self._inputs if isinstance(item, Path)]
-        return [*paths, *(file for path in paths for file in path.rglob("*.rules"))]
+        return [*self._paths, *(file for path in self._paths for file in path.glob("*.rules"))]
 
     def recipe(self) -> Recipe:
         # Imported here because a run from a bundle parses no rules.
         from dfa_compiler.rules import read_sources
 
-        sources: list[SourceFile] = []
-        for _, group in itertools.groupby(self._inputs, type):
-            items = list(group)
-            if paths := [item for item in items if isinstance(item, Path)]:
-                sources += read_sources(paths)
-            for item in items:
-                if isinstance(item, Bundle):
-                    sources += item.sources()
+        sources = read_sources(self._paths)
+        for bundle in self.bundles:
+            sources += bundle.sources()
         return Recipe(sources, self._variables)
 
 

@@ -31,6 +31,12 @@ _WARNINGS = (
     ("nic", "malformed", "malformed packets, not inspected"),
     ("nic", "fragments", "IP fragments, not reassembled"),
     ("nic", "flow_table_full", "packets that found the flow table full"),
+    ("nic", "contradictions", "TCP segments that contradict earlier ones"),
+    ("nic", "not_stored", "TCP segments that the stream store could not take"),
+    ("nic", "streams_gave_way", "streams that lost their stored bytes to others"),
+    ("nic", "gaps_skipped", "gaps in TCP streams, not inspected"),
+    ("nic", "fetches_short", "fetches by the host that found bytes missing"),
+    ("nic", "verdicts_lost", "verdicts that never came from the host"),
 )
 
 

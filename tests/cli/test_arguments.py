@@ -1,0 +1,36 @@
+import re
+
+import pytest
+
+from tests.cli.samples import assert_one_line_error
+
+RUN = "run -S test.rules -r test.pcap -l logs"
+
+
+def test_version(weir):
+    assert re.fullmatch(r"weir \d+\.\d+\.\d+\n", weir("--version", check=True).stdout)
+
+
+@pytest.mark.parametrize("command", ["", "compile", "run"])
+def test_help(weir, command):
+    assert weir(*command.split(), "--help", check=True).stdout.startswith(f"usage: weir {command}")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("", "COMMAND"),
+        ("walk", "'walk'"),
+        ("compile -S test.rules", "-o"),
+        ("run -S test.rules", "-r CAPTURE and -l LOGDIR"),
+        (f"{RUN} --mid", "--mid"),
+        (f"{RUN} -k some", "'some'"),
+        (f"{RUN} --var HOME_NET", "NAME=VALUE"),
+        (f"{RUN} --workers 2", "1 worker"),
+        (f"{RUN} --workers 0", "1 worker"),
+        (f"{RUN} -w -", "standard output"),
+        (f"{RUN} --write=", "empty"),
+    ],
+)
+def test_a_wrong_command_line(weir, arguments, cause):
+    assert_one_line_error(weir(*arguments.split()), cause, status=2)
