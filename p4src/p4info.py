@@ -53,8 +53,7 @@ def _table(table: dict[str, Any], actions: Mapping[int, Action]) -> Table:
     )
 
 
-def read_tables(path: Path) -> dict[str, Table]:
-    p4info = json.loads(path.read_text())
+def tables_of(p4info: dict[str, Any]) -> dict[str, Table]:
     actions = {action.id: action for action in map(_action, p4info.get("actions", []))}
     tables = (_table(table, actions) for table in p4info.get("tables", []))
     return {table.name: table for table in tables}
@@ -62,4 +61,5 @@ def read_tables(path: Path) -> dict[str, Table]:
 
 @functools.cache
 def weir_tables() -> Mapping[str, Table]:
-    return read_tables(Path(__file__).parent / "compiled" / "weir.p4info.json")
+    path = Path(__file__).parent / "compiled" / "weir.p4info.json"
+    return tables_of(json.loads(path.read_text()))

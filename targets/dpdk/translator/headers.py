@@ -1,0 +1,231 @@
+"""Where each header's fields live while a packet runs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from p4src.c_headers import Json, extern_arguments, primitives, struct_name
+from targets.dpdk.translator import wire
+from targets.dpdk.translator.c_text import block, identifier, literal, ones, unsigned_type
+from targets.dpdk.translator.unsupported import UnsupportedError, check_width
+
+STANDARD_METADATA = "standard_metadata"
+_VALID = "$valid$"
+
+_STANDARD_FIELDS = {
+    "ingress_port",
+    "egress_spec",
+    "egress_port",
+    "instance_type",
+    "packet_length",
+    "checksum_error",
+    "parser_error",
+}
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    offset: int
+    width: int
+
+
+class Header:
+    """A header that stays in the frame: a field is read from there unless the program writes it.
+
+    An invalid header points at zeros. Written fields are C locals.
+    """
+
+    def __init__(self, instance: Json, header_type: Json, written: set[str]) -> None:
+        self.name: str = instance["name"]
+        self.variable = f"h{instance['id']}_{identifier(self.name)}"
+        self.valid = f"{self.variable}_valid"
+        self.bytes = f"{self.variable}_bytes"
+        self.changed = f"{self.variable}_changed"
+        self.written = written
+        self.fields: dict[str, Field] = {}
+        self.varbit: str | None = None
+
+        offset = 0
+        for name, width, *signed in header_type["fields"]:
+            if self.varbit is not None:
+                raise UnsupportedError("field after a varbit", f"{self.name}.{name}")
+            if any(signed):
+                raise UnsupportedError("signed field", f"{self.name}.{name}")
+            if width == "*":
+                self.varbit = name
+            else:
+                self.fields[name] = Field(name, offset, width)
+                offset += width
+        self.fixed_bytes = offset // 8
+        self.max_bytes: int = header_type.get("max_length", self.fixed_bytes)
+        self.length = f"{self.variable}_length" if self.varbit else str(self.fixed_bytes)
+
+    def field(self, name: str) -> Field:
+        if name == _VALID:
+            return Field(name, 0, 1)
+        if name == self.varbit:
+            raise UnsupportedError("access to a varbit", f"{self.name}.{name}")
+        if self.name == STANDARD_METADATA and name not in _STANDARD_FIELDS:
+            raise UnsupportedError("standard metadata", name)
+        check_width(f"{self.name}.{name}", self.fields[name].width)
+        return self.fields[name]
+
+    def storage(self, field: Field) -> str:
+        """The C variable of a written field."""
+        return f"{self.variable}_{list(self.fields).index(field.name)}_{identifier(field.name)}"
+
+    def stored_fields(self) -> list[Field]:
+        return [self.field(name) for name in self.fields if name in self.written]
+
+    def read(self, field: Field) -> str:
+        if field.name == _VALID:
+            return self.valid
+        if field.name in self.written:
+            return self.storage(field)
+        return wire.read(self.bytes, field.offset, field.width)
+
+    def assign(self, field: Field, value: str) -> Iterator[str]:
+        yield f"{self.storage(field)} = ({unsigned_type(field.width)}){value};"
+        yield f"{self.changed} = true;"
+
+    def declare(self) -> Iterator[str]:
+        yield f"bool {self.valid} = false, {self.changed} = false;"
+        yield f"const uint8_t *{self.bytes} = zeros;"
+        if self.varbit:
+            yield f"size_t {self.length} = {self.fixed_bytes};"
+        yield from self._declare_fields()
+
+    def extract(self) -> Iterator[str]:
+        """Takes the header from the parser's cursor, once its length is known to fit."""
+        yield f"{self.valid} = true;"
+        yield f"{self.bytes} = frame + cursor;"
+        for field in self.stored_fields():
+            yield f"{self.storage(field)} = {wire.read(self.bytes, field.offset, field.width)};"
+
+    def set_valid(self) -> Iterator[str]:
+        """As in bmv2, a header that becomes valid is all zeros."""
+        reset = [f"{self.valid} = {self.changed} = true;", f"{self.bytes} = zeros;"]
+        if self.varbit:
+            reset.append(f"{self.length} = {self.fixed_bytes};")
+        reset += [f"{self.storage(field)} = 0;" for field in self.stored_fields()]
+        yield from block(f"if (!{self.valid})", reset)
+
+    def is_in_frame_before(self, position: str) -> str:
+        """The condition that the bytes just before `position` are this header as it is now."""
+        return f"!{self.changed} && {self.bytes} + {self.length} == {position}"
+
+    def serialize(self, target: str) -> Iterator[str]:
+        yield f"memcpy({target}, {self.bytes}, {self.length});"
+        yield from self._write_fields(target)
+
+    def _declare_fields(self) -> Iterator[str]:
+        for field in self.stored_fields():
+            yield f"{unsigned_type(field.width)} {self.storage(field)} = 0;"
+
+    def _write_fields(self, target: str) -> Iterator[str]:
+        for field in self.stored_fields():
+            yield from wire.write(target, field.offset, field.width, self.storage(field))
+
+
+class Metadata(Header):
+    """Every field is a C local that starts at zero."""
+
+    def __init__(self, instance: Json, header_type: Json) -> None:
+        super().__init__(instance, header_type, set())
+        self.valid = "true"
+        is_standard = self.name == STANDARD_METADATA
+        self.written = _STANDARD_FIELDS if is_standard else set(self.fields)
+
+    def assign(self, field: Field, value: str) -> Iterator[str]:
+        yield f"{self.storage(field)} = ({unsigned_type(field.width)}){value};"
+
+    def declare(self) -> Iterator[str]:
+        return self._declare_fields()
+
+
+class ExternArgument(Header):
+    """A struct in the pipeline. A field that no one has set holds an earlier packet's value."""
+
+    def __init__(self, instance: Json, header_type: Json, struct: str) -> None:
+        super().__init__(instance, header_type, set())
+        if self.varbit or any(field.width > 64 for field in self.fields.values()):
+            raise UnsupportedError("extern argument with a varbit or over 64 bits", self.name)
+        self.written = set(self.fields)
+        self.struct = struct
+        self.member = f"pipeline->arguments.{self.variable}"
+
+    def storage(self, field: Field) -> str:
+        return f"{self.member}.{field.name}"
+
+    def read(self, field: Field) -> str:
+        # The extern could have set a member's spare bits.
+        return f"({super().read(field)} & {literal(ones(field.width))})"
+
+    def assign(self, field: Field, value: str) -> Iterator[str]:
+        yield f"{self.storage(field)} = ({unsigned_type(field.width)}){value};"
+
+    def declare(self) -> Iterator[str]:
+        yield f"bool {self.valid} = false;"
+        yield f"const uint8_t *{self.bytes} = zeros;"
+
+    def set_valid(self) -> Iterator[str]:
+        yield f"{self.valid} = true;"
+
+    def is_in_frame_before(self, position: str) -> str:
+        return "false"
+
+    def serialize(self, target: str) -> Iterator[str]:
+        return self._write_fields(target)
+
+
+def _calls(program: Json) -> Iterator[Json]:
+    yield from primitives(program)
+    for state in program["parsers"][0]["parse_states"]:
+        yield from state["parser_ops"]
+
+
+class Headers:
+    """The program's header instances."""
+
+    def __init__(self, program: Json) -> None:
+        types = {header_type["name"]: header_type for header_type in program["header_types"]}
+        type_of = {header["name"]: types[header["header_type"]] for header in program["headers"]}
+        written: dict[str, set[str]] = {name: set() for name in type_of}
+        arguments = extern_arguments(program)
+
+        # The headers that can leave otherwise than they came.
+        self.edited = set(arguments)
+        for call in _calls(program):
+            if call["op"] in ("assign", "set") and call["parameters"][0]["type"] == "field":
+                name, field = call["parameters"][0]["value"]
+                written[name].add(field)
+                self.edited.add(name)
+            elif call["op"] in ("add_header", "remove_header", "assign_header"):
+                name = call["parameters"][0]["value"]
+                self.edited.add(name)
+                if call["op"] == "assign_header":
+                    written[name].update(field[0] for field in type_of[name]["fields"])
+
+        self._by_name: dict[str, Header] = {}
+        for instance in program["headers"]:
+            name = instance["name"]
+            header: Header
+            if instance["metadata"]:
+                header = Metadata(instance, type_of[name])
+            elif name in arguments:
+                struct = struct_name(program, instance["header_type"])
+                header = ExternArgument(instance, type_of[name], struct)
+            else:
+                header = Header(instance, type_of[name], written[name])
+            self._by_name[name] = header
+
+    def __getitem__(self, name: str) -> Header:
+        return self._by_name[name]
+
+    def __iter__(self) -> Iterator[Header]:
+        return iter(self._by_name.values())
+
+    def standard(self, name: str) -> str:
+        """The C variable of a standard metadata field."""
+        header = self[STANDARD_METADATA]
+        return header.storage(header.field(name))

@@ -1,0 +1,163 @@
+"""The parser. As in bmv2, an error ends parsing but not the packet, whose rest is then payload."""
+
+import graphlib
+from collections.abc import Iterator, Sequence
+
+from p4src.c_headers import Json
+from targets.dpdk.translator.actions import Actions
+from targets.dpdk.translator.c_text import identifier, indented, literal, ones
+from targets.dpdk.translator.expressions import Scope, Value
+from targets.dpdk.translator.headers import Header, Headers
+from targets.dpdk.translator.unsupported import UnsupportedError
+
+
+def _lookahead_bits(node: object) -> int:
+    """How far past the cursor a piece of JSON reads."""
+    if isinstance(node, dict):
+        if node.get("type") == "lookahead":
+            return int(sum(node["value"]))
+        node = list(node.values())
+    return max(map(_lookahead_bits, node), default=0) if isinstance(node, list) else 0
+
+
+class Parser:
+    """Sets the C variables `cursor`, where parsing stopped, and `intact_from`.
+
+    From `intact_from` on the frame holds only intact headers, and then the payload.
+    """
+
+    def __init__(self, program: Json, headers: Headers, actions: Actions) -> None:
+        (parser,) = program["parsers"]
+        self._states = {state["name"]: state for state in parser["parse_states"]}
+        self._start: str = parser["init_state"]
+        self._errors = dict(program["errors"])
+        self._headers = headers
+        self._actions = actions
+        self._scope = Scope(headers)
+
+        successors = {name: self._successors(name) for name in self._states}
+        try:
+            graphlib.TopologicalSorter(successors).prepare()
+        except graphlib.CycleError as cycle:
+            raise UnsupportedError("parser loop", cycle.args[1][0]) from None
+
+    def intact_headers(self, emitted: Sequence[str]) -> Sequence[str]:
+        """The longest end of `emitted` that always leaves as it came, and so needs no deparsing."""
+        for first in range(len(emitted)):
+            candidates = emitted[first:]
+            if self._headers.edited.isdisjoint(candidates) and self._ends_in_order(candidates):
+                return candidates
+        return []
+
+    def code(self, intact: Sequence[str]) -> Iterator[str]:
+        yield f"    goto {self._label(self._start)};"
+        for name, state in self._states.items():
+            yield f"{self._label(name)}:"
+            for operation in state["parser_ops"]:
+                yield from indented(self._operation(operation, intact))
+            yield from indented(self._transitions(state))
+        yield f"{self._label(None)}:"
+
+    def _successors(self, name: str) -> set[str]:
+        return {way["next_state"] for way in self._states[name]["transitions"]} - {None}
+
+    def _ends_in_order(self, headers: Sequence[str]) -> bool:
+        """Whether on every path nothing but later ones of `headers` is consumed after one."""
+        ranks = {name: rank for rank, name in enumerate(headers, start=1)}
+        if len(ranks) != len(headers):
+            return False
+        pending = [(self._start, 0)]
+        seen = set(pending)
+        while pending:
+            name, reached = pending.pop()
+            for operation in self._states[name]["parser_ops"]:
+                if operation["op"] in ("extract", "extract_VL", "advance"):
+                    is_extract = operation["op"] != "advance"
+                    rank = ranks.get(operation["parameters"][0]["value"], 0) if is_extract else 0
+                    if reached and rank <= reached:
+                        return False
+                    reached = rank
+            unseen = {(successor, reached) for successor in self._successors(name)} - seen
+            seen |= unseen
+            pending += unseen
+        return True
+
+    def _label(self, state: str | None) -> str:
+        if state is None:
+            return "parsed"
+        return f"state_{self._states[state]['id']}_{identifier(state)}"
+
+    def _fail_if(self, condition: str, error: str | Value) -> str:
+        code = self._errors[error] if isinstance(error, str) else error.truncated(32)
+        report = f"{self._headers.standard('parser_error')} = {code};"
+        return f"if (unlikely({condition})) {{ {report} goto {self._label(None)}; }}"
+
+    def _need(self, size: str | int) -> str:
+        return self._fail_if(f"length - cursor < {size}", "PacketTooShort")
+
+    def _check_lookahead(self, node: object) -> Iterator[str]:
+        if bits := _lookahead_bits(node):
+            yield self._need((bits + 7) // 8)
+
+    def _operation(self, operation: Json, intact: Sequence[str]) -> Iterator[str]:
+        arguments = operation["parameters"]
+        evaluate = self._scope.evaluate
+        yield from self._check_lookahead(arguments)
+        match operation["op"]:
+            case "extract" | "extract_VL":
+                header = self._headers[arguments[0]["value"]]
+                yield from self._extract(header, evaluate(arguments[1]) if header.varbit else None)
+                if header.name not in intact:
+                    yield "intact_from = cursor;"
+            case "advance":
+                bits = evaluate(arguments[0]).truncated(32)
+                yield self._fail_if(f"{bits} % 8 != 0", "ParserInvalidArgument")
+                yield self._need(f"{bits} / 8")
+                yield f"intact_from = cursor += {bits} / 8;"
+            case "set":
+                yield from self._scope.assign(arguments[0], evaluate(arguments[1]))
+            case "verify":
+                yield self._fail_if(f"!{evaluate(arguments[0]).whole()}", evaluate(arguments[1]))
+            case "primitive":
+                yield from self._actions.primitive(arguments[0], self._scope)
+            case other:
+                raise UnsupportedError("parser operation", other)
+
+    def _extract(self, header: Header, varbit_width: Value | None) -> Iterator[str]:
+        if varbit_width is None:
+            yield self._need(header.length)
+        else:
+            bits = varbit_width.truncated(32)
+            size = f"{header.fixed_bytes} + {bits} / 8"
+            yield self._fail_if(f"{bits} % 8 != 0", "ParserInvalidArgument")
+            yield self._need(size)
+            yield self._fail_if(f"{size} > {header.max_bytes}", "HeaderTooShort")
+            yield f"{header.length} = {size};"
+        yield from header.extract()
+        yield f"cursor += {header.length};"
+
+    def _transitions(self, state: Json) -> Iterator[str]:
+        yield from self._check_lookahead(state["transition_key"])
+        keys = [self._scope.evaluate(key) for key in state["transition_key"]]
+        for transition in state["transitions"]:
+            jump = f"goto {self._label(transition['next_state'])};"
+            if "default" in (transition.get("type"), transition["value"]):
+                yield jump
+                return
+            yield f"if ({_matches(keys, transition)}) {jump}"
+        yield f"goto {self._label(None)};"
+
+
+def _matches(keys: Sequence[Value], transition: Json) -> str:
+    """A transition's value and mask are those of the keys joined, each padded to whole bytes."""
+    value = int(transition["value"], 16)
+    mask = int(transition["mask"], 16) if transition["mask"] else -1
+    tests = []
+    for key in reversed(keys):
+        width = key.bounded_width()
+        padded = (width + 7) // 8 * 8
+        if key_mask := mask & ones(width):
+            tests.append(f"({key.whole()} & {literal(key_mask)}) == {literal(value & key_mask)}")
+        value >>= padded
+        mask >>= padded
+    return " && ".join(reversed(tests)) or "true"
