@@ -1,0 +1,36 @@
+host_database = custom_target(
+  output: ['layout.h', 'layout.c'],
+  command: [image_c, 'dfa_compiler.host.layout', '@OUTPUT@'],
+  depend_files: [image_sources, files('../dfa_compiler/host/layout.py')],
+  env: python_env,
+)
+
+host_dependencies = [dpdk, hyperscan, inspection, jansson, p4_headers, pcre2]
+host_library = static_library(
+  'host_matcher',
+  host_database,
+  'candidates.c',
+  'database.c',
+  'eve.c',
+  'flows.c',
+  'history.c',
+  'host.c',
+  'inspector.c',
+  'keywords/bytes.c',
+  'keywords/content.c',
+  'keywords/endpoints.c',
+  'keywords/fields.c',
+  'keywords/flowbits.c',
+  'keywords/isdataat.c',
+  'keywords/pcre.c',
+  'keywords/threshold.c',
+  'regexes.c',
+  'search.c',
+  'sequencer.c',
+  'spent.c',
+  'suspect.c',
+  'views.c',
+  'window.c',
+  dependencies: host_dependencies,
+)
+host_matcher = declare_dependency(link_with: host_library, dependencies: host_dependencies)

@@ -1,0 +1,122 @@
+"""Files each rule under what is rarest about it: a literal, its addresses or its ports."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from dfa_compiler.host import hyperscan, layout
+from dfa_compiler.host.literals import Literal, best_literal
+from dfa_compiler.image import Image, Index, Span
+from dfa_compiler.inspection import Fact
+from dfa_compiler.model import Addresses, Protocol, Ranges, Rule
+
+_RARE_BITS = 16
+"""A literal less rare than this is in so many buffers that ports or addresses select better."""
+
+_FEW_PORTS = 1024
+_FEW_ADDRESSES = 1 << 23
+"""Fewer than a private network has, since that is at one end of nearly every packet."""
+
+_RulesByRanges = dict[Ranges, list[int]]
+
+
+@dataclass
+class _Group:
+    by_literal: dict[Literal, list[int]] = field(default_factory=lambda: defaultdict(list))
+    by_ports: _RulesByRanges = field(default_factory=lambda: defaultdict(list))
+    everywhere: list[int] = field(default_factory=list)
+
+
+def add_candidate_indexes(image: Image, rules: Sequence[Rule]) -> None:
+    groups = {
+        (protocol, direction): _Group()
+        for protocol in Protocol
+        for direction in (Fact.TO_SERVER, Fact.TO_CLIENT)
+    }
+    by_v4: _RulesByRanges = defaultdict(list)
+    by_v6: _RulesByRanges = defaultdict(list)
+    for number, rule in enumerate(rules):
+        direction_needed = rule.needs & (Fact.TO_SERVER | Fact.TO_CLIENT)
+        homes = [
+            group
+            for (protocol, direction), group in groups.items()
+            if rule.protocol in (Protocol.IP, protocol) and direction_needed in (0, direction)
+        ]
+        literal = best_literal(rule)
+        is_rare = literal is not None and literal.rarity >= _RARE_BITS
+        addresses = min(rule.source.addresses, rule.destination.addresses, key=_address_count)
+        ports = min(rule.source.ports, rule.destination.ports, key=_size)
+        if not is_rare and _address_count(addresses) <= _FEW_ADDRESSES:
+            by_v4[addresses.v4].append(number)
+            by_v6[_prefixes(addresses.v6)].append(number)
+            continue
+        for group in homes:
+            if not is_rare and _size(ports) <= _FEW_PORTS:
+                group.by_ports[ports].append(number)
+            elif literal:
+                group.by_literal[literal].append(number)
+            else:
+                group.everywhere.append(number)
+
+    compile_once = functools.cache(hyperscan.serialized_database)
+    for group in groups.values():
+        image.append(_group(image, group, compile_once))
+    image.append(layout.AddressIndex(_slices(image, by_v4), _slices(image, by_v6)))
+
+
+def _size(ranges: Ranges) -> int:
+    return sum(high - low + 1 for low, high in ranges)
+
+
+def _prefixes(v6: Ranges) -> Ranges:
+    return tuple((low >> 96, high >> 96) for low, high in v6)
+
+
+def _address_count(addresses: Addresses) -> int:
+    return _size(addresses.v4) + _size(_prefixes(addresses.v6))
+
+
+def _refs(image: Image, numbers: Iterable[int]) -> Span[layout.RuleRef]:
+    return image.add_all(layout.RuleRef, (layout.RuleRef(Index(number)) for number in numbers))
+
+
+def _group(
+    image: Image, group: _Group, compile_literals: Callable[[tuple[bytes, ...]], bytes]
+) -> layout.Group:
+    expressions = tuple(literal.expression for literal in group.by_literal)
+    literals = (
+        layout.Literal(image.add_bytes(expression + b"\0"), _refs(image, numbers))
+        for expression, numbers in zip(expressions, group.by_literal.values(), strict=True)
+    )
+    return layout.Group(
+        literals=image.add_all(layout.Literal, literals),
+        scanner=image.add_bytes(compile_literals(expressions)) if expressions else Span(),
+        by_port=_slices(image, group.by_ports),
+        everywhere=_refs(image, group.everywhere),
+    )
+
+
+def _slices(image: Image, rules: _RulesByRanges) -> Span[layout.Slice]:
+    """Cuts the values wherever a range begins or ends."""
+    lists = list(rules.values())
+    changes: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    for owner, ranges in enumerate(rules):
+        for low, high in ranges:
+            changes[low].append((owner, 1))
+            changes[high + 1].append((owner, -1))
+    changes.pop(2**32, None)
+
+    @functools.cache
+    def refs(owners: frozenset[int]) -> Span[layout.RuleRef]:
+        return _refs(image, sorted(number for owner in owners for number in lists[owner]))
+
+    # Counted, because the IPv6 ranges of one rule may share their first 32 bits.
+    depths: dict[int, int] = {}
+    slices = []
+    for start in sorted(changes):
+        for owner, change in changes[start]:
+            if depth := depths.pop(owner, 0) + change:
+                depths[owner] = depth
+        slices.append(layout.Slice(start, refs(frozenset(depths))))
+    return image.add_all(layout.Slice, slices)

@@ -1,0 +1,305 @@
+"""The records of the host database. host_fullmatch/ reads them as `struct db_*`."""
+
+import enum
+from dataclasses import dataclass
+
+from dfa_compiler import model
+from dfa_compiler.image import I64, U64, Byte, Index, Layout, Span
+from dfa_compiler.inspection import Fact, View
+
+MOST_STEPS = 2048
+"""The host recurses once for each payload test of a rule."""
+
+NO_STEP = 0xFFFFFFFF
+
+UNBOUNDED = 1 << 40
+"""A distance beyond the end of any buffer."""
+
+
+@dataclass(frozen=True, slots=True)
+class Range:
+    low: int
+    high: int
+
+
+@dataclass(frozen=True, slots=True)
+class Wide:
+    upper: U64
+    lower: U64
+
+
+@dataclass(frozen=True, slots=True)
+class WideRange:
+    low: Wide
+    high: Wide
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    ports: Span[Range]
+    v4: Span[Range]
+    v6: Span[WideRange]
+
+
+@dataclass(frozen=True, slots=True)
+class Operand:
+    constant: U64
+    """Two's complement where it is negative."""
+    is_variable: bool
+    slot: int
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    start: Operand
+    span: Operand
+    pattern: Span[Byte]
+    """In lower case when `nocase`."""
+    nocase: bool
+    ends_with: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Regex:
+    pattern: Span[Byte]
+    options: model.PcreOption
+
+
+@dataclass(frozen=True, slots=True)
+class IsDataAt:
+    position: Operand
+
+
+@dataclass(frozen=True, slots=True)
+class Number:
+    size: Operand
+    offset: Operand
+    bitmask: U64
+    shift: int
+    """The bitmask's trailing zeros."""
+    little_endian: bool
+    is_text: bool
+    base: int
+
+
+@dataclass(frozen=True, slots=True)
+class ByteTest:
+    number: Number
+    operand: Operand
+    comparison: model.Comparison
+    padding: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class ByteJump:
+    number: Number
+    multiplier: U64
+    post_offset: I64
+    align: int
+    origin: model.JumpOrigin
+
+
+@dataclass(frozen=True, slots=True)
+class ByteExtract:
+    number: Number
+    multiplier: U64
+    align: int
+    slot: int
+
+
+@dataclass(frozen=True, slots=True)
+class ByteMath:
+    number: Number
+    operand: Operand
+    arithmetic: model.Arithmetic
+    slot: int
+
+
+class Keyword(enum.IntEnum):
+    CONTENT = 0
+    PCRE = 1
+    IS_DATA_AT = 2
+    BYTE_TEST = 3
+    BYTE_JUMP = 4
+    BYTE_EXTRACT = 5
+    BYTE_MATH = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One payload test."""
+
+    keyword: Keyword
+    record: int
+    """An index into the keyword's own section."""
+    relative: bool
+    negated: bool
+    cursor_is_read: bool
+    """A later step counts from where this one ends."""
+    carries_variables: bool
+    """A later step reads a variable that an earlier one wrote."""
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    steps: Span[Step]
+    key_step: int
+    """NO_STEP where an occurrence is known by the start that the rule counts from."""
+    anchored: bool
+    negates: bool
+
+
+@dataclass(frozen=True, slots=True)
+class FieldTest:
+    field: model.Field
+    low: int
+    high: int
+    mask: int
+    negated: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Flowbit:
+    gate: int
+
+
+@dataclass(frozen=True, slots=True)
+class FlowbitRef:
+    flowbit: Index[Flowbit]
+
+
+@dataclass(frozen=True, slots=True)
+class FlowbitUse:
+    verb: model.FlowbitVerb
+    flowbits: Span[FlowbitRef]
+
+
+@dataclass(frozen=True, slots=True)
+class Threshold:
+    kind: model.ThresholdKind
+    track: model.Track
+    count: int
+    seconds: int
+
+
+@dataclass(frozen=True, slots=True)
+class Metadata:
+    key: Span[Byte]
+    value: Span[Byte]
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    """What is read of a rule only once it has matched. Text is UTF-8."""
+
+    gid: int
+    sid: int
+    rev: int
+    priority: int
+    action: model.Action
+    no_alert: bool
+    address_only: bool
+    target: model.Target
+    threshold: Span[Threshold]
+    """None or one."""
+    flowbit_changes: Span[FlowbitUse]
+    message: Span[Byte]
+    category: Span[Byte]
+    metadata: Span[Metadata]
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """In the order of evaluation."""
+
+    needs: Fact
+    views: View
+    bidirectional: bool
+    source: Endpoint
+    destination: Endpoint
+    fields: Span[FieldTest]
+    flowbit_tests: Span[FlowbitUse]
+    program: Program
+    signature: Index[Signature]
+    protocol: model.Protocol
+
+
+@dataclass(frozen=True, slots=True)
+class RuleRef:
+    rule: Index[Rule]
+
+
+@dataclass(frozen=True, slots=True)
+class Literal:
+    expression: Span[Byte]
+    """For Hyperscan, with a closing NUL."""
+    rules: Span[RuleRef]
+
+
+@dataclass(frozen=True, slots=True)
+class Slice:
+    """The rules to try for the values from `start` up to the next slice's."""
+
+    start: int
+    rules: Span[RuleRef]
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """Finds the candidates for one protocol and direction. A rule is in one of its parts.
+
+    Its place in the section is twice the `Protocol`, plus one towards the client.
+    """
+
+    literals: Span[Literal]
+    scanner: Span[Byte]
+    """The literals as a serialized Hyperscan database."""
+    by_port: Span[Slice]
+    everywhere: Span[RuleRef]
+
+
+@dataclass(frozen=True, slots=True)
+class AddressIndex:
+    """Finds the rules that are in no group. There is one."""
+
+    by_v4: Span[Slice]
+    by_v6: Span[Slice]
+    """By the first 32 bits."""
+
+
+LAYOUT = Layout(
+    "db",
+    sections=(
+        Rule,
+        Signature,
+        Range,
+        WideRange,
+        Step,
+        Content,
+        Regex,
+        IsDataAt,
+        ByteTest,
+        ByteJump,
+        ByteExtract,
+        ByteMath,
+        FieldTest,
+        Flowbit,
+        FlowbitRef,
+        FlowbitUse,
+        Threshold,
+        Metadata,
+        Group,
+        AddressIndex,
+        Literal,
+        Slice,
+        RuleRef,
+        Byte,
+    ),
+    constants={
+        "GROUPS": 2 * len(model.Protocol),
+        "MOST_STEPS": MOST_STEPS,
+        "NO_STEP": NO_STEP,
+        "UNBOUNDED": UNBOUNDED,
+        "VARIABLE_SLOTS": model.VARIABLE_SLOTS,
+    },
+)

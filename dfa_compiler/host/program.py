@@ -1,0 +1,133 @@
+"""Turns a rule's payload tests into steps, marked with what lets the host prune its search."""
+
+import re
+from collections.abc import Sequence
+
+from dfa_compiler import model
+from dfa_compiler.host import layout
+from dfa_compiler.host.layout import Keyword
+from dfa_compiler.image import I64, U64, Image
+
+_QUOTE_OR_ESCAPE = re.compile(rb"\\Q.*?(?:\\E|\Z)|\\.", re.DOTALL)
+_ALL_BITS = 2**64 - 1
+
+
+def add_program(image: Image, rule: model.Rule) -> layout.Program:
+    tests = rule.payload
+    if len(tests) > layout.MOST_STEPS:
+        raise model.CompileError(f"sid {rule.sid} has more than {layout.MOST_STEPS} payload tests")
+    steps = []
+    cursor_is_read = False
+    awaited_slots: set[int] = set()
+    for test in reversed(tests):
+        keyword, record = _add_test(image, test)
+        relative = _is_relative(test)
+        negated = getattr(test, "negated", False)
+        steps.append(
+            layout.Step(keyword, record, relative, negated, cursor_is_read, bool(awaited_slots))
+        )
+        cursor_is_read = relative or (cursor_is_read and not model.moves_cursor(test))
+        if isinstance(test, model.ByteExtract | model.ByteMath):
+            awaited_slots.discard(test.slot)
+        awaited_slots.update(
+            value.slot for value in _values(test) if isinstance(value, model.Variable)
+        )
+    return layout.Program(
+        image.add_all(layout.Step, reversed(steps)), _key_step(tests), rule.anchored, rule.negates
+    )
+
+
+def _key_step(tests: Sequence[model.PayloadTest]) -> int:
+    contents = {
+        step: (test.fast_pattern, len(test.pattern))
+        for step, test in enumerate(tests)
+        if isinstance(test, model.Content) and not test.negated
+    }
+    if contents:
+        return max(contents, key=contents.__getitem__)
+    regexes = (
+        step for step, test in enumerate(tests) if isinstance(test, model.Pcre) and not test.negated
+    )
+    return next(regexes, layout.NO_STEP)
+
+
+def _is_relative(test: model.PayloadTest) -> bool:
+    if isinstance(test, model.Content | model.Pcre | model.IsDataAt):
+        return test.relative
+    return test.number.relative
+
+
+def _values(test: model.PayloadTest) -> tuple[model.Value | None, ...]:
+    match test:
+        case model.Content():
+            return test.start, test.span
+        case model.Pcre():
+            return ()
+        case model.IsDataAt():
+            return (test.position,)
+        case model.ByteTest() | model.ByteMath():
+            return test.number.size, test.number.offset, test.operand
+        case _:
+            return test.number.size, test.number.offset
+
+
+def _add_test(image: Image, test: model.PayloadTest) -> tuple[Keyword, int]:
+    match test:
+        case model.Content():
+            content = layout.Content(
+                _operand(test.start or 0),
+                _operand(layout.UNBOUNDED if test.span is None else test.span),
+                image.add_bytes(test.pattern.lower() if test.nocase else test.pattern),
+                test.nocase,
+                test.ends_with,
+            )
+            return Keyword.CONTENT, image.add(content)
+        case model.Pcre():
+            pattern = image.add_bytes(_with_carets(test.pattern))
+            return Keyword.PCRE, image.add(layout.Regex(pattern, test.options))
+        case model.IsDataAt():
+            return Keyword.IS_DATA_AT, image.add(layout.IsDataAt(_operand(test.position)))
+        case model.ByteTest():
+            number = _number(test.number, test.bitmask)
+            comparison = layout.ByteTest(number, _operand(test.operand), test.comparison)
+            return Keyword.BYTE_TEST, image.add(comparison)
+        case model.ByteJump():
+            number = _number(test.number, test.bitmask)
+            jump = layout.ByteJump(
+                number, U64(test.multiplier), I64(test.post_offset), test.align, test.origin
+            )
+            return Keyword.BYTE_JUMP, image.add(jump)
+        case model.ByteExtract():
+            number = _number(test.number, None)
+            extract = layout.ByteExtract(number, U64(test.multiplier), test.align, test.slot)
+            return Keyword.BYTE_EXTRACT, image.add(extract)
+        case model.ByteMath():
+            number = _number(test.number, test.bitmask)
+            math = layout.ByteMath(number, _operand(test.operand), test.arithmetic, test.slot)
+            return Keyword.BYTE_MATH, image.add(math)
+
+
+def _with_carets(pattern: bytes) -> bytes:
+    r"""Where the start has left the window PCRE2_NOTBOL stops `^`, but neither \A nor \G."""
+    return _QUOTE_OR_ESCAPE.sub(
+        lambda token: b"(?-m:^)" if token[0] in (rb"\A", rb"\G") else token[0], pattern
+    )
+
+
+def _operand(value: model.Value) -> layout.Operand:
+    if isinstance(value, model.Variable):
+        return layout.Operand(U64(0), is_variable=True, slot=value.slot)
+    return layout.Operand(U64(value & _ALL_BITS), is_variable=False, slot=0)
+
+
+def _number(number: model.Number, bitmask: int | None) -> layout.Number:
+    mask = _ALL_BITS if bitmask is None else bitmask
+    return layout.Number(
+        size=_operand(number.size),
+        offset=_operand(number.offset),
+        bitmask=U64(mask),
+        shift=(mask & -mask).bit_length() - 1 if mask else 0,
+        little_endian=number.little_endian,
+        is_text=number.base is not None,
+        base=number.base or 0,
+    )

@@ -1,0 +1,36 @@
+/* What the host counts. Each name is a key of "host" in stats.json. */
+#ifndef WEIR_HOST_COUNTERS_H
+#define WEIR_HOST_COUNTERS_H
+
+#include <stdint.h>
+
+#define HOST_COUNTERS(X)                                                              \
+    X(suspects)                                                                       \
+    X(failed_verdicts)                                                                \
+    X(malformed_messages)                                                             \
+    X(history_hits)        /* Windows whose older bytes needed no fetch. */           \
+    X(fetches)             /* Messages, not windows. */                               \
+    X(fetched_bytes)       /* Asked for. */                                           \
+    X(missing_bytes)       /* Of windows that were inspected without them. */         \
+    X(stray_replies)       /* Filled fetches that no suspect awaited. */              \
+    X(parked)              /* Suspects that waited for a fetch, or behind one. */     \
+    X(parking_overflows)   /* Suspects that there was no room to park. */             \
+    X(candidates)          /* Rules found by a literal, an address or a port. */      \
+    X(searches)            /* Runs of a rule's payload tests on one buffer. */        \
+    X(matches)             /* Alerts, and the matches that were silent. */            \
+    X(alerts)              /* Lines of eve.json. */                                   \
+    X(search_limits)       /* Searches that were given up, for any cause. */          \
+    X(regex_limits)        /* Of those, at PCRE2's match, stack or heap limit. */     \
+    X(regex_errors)        /* Of those, for a regex that does not compile. */         \
+    X(threshold_evictions) /* Counts that were forgotten before their time. */        \
+    X(spent_evictions)     /* Occurrences that were forgotten, so may alert again. */ \
+    X(out_of_memory)                                                                  \
+    X(scanner_rebuilds) /* Literal databases that did not fit this Hyperscan or CPU. */
+
+struct counters {
+#define DECLARE(name) uint64_t name;
+    HOST_COUNTERS(DECLARE)
+#undef DECLARE
+};
+
+#endif

@@ -1,0 +1,84 @@
+#include "host_fullmatch/history.h"
+
+#include <rte_common.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host_fullmatch/suspect.h"
+
+#define SET_BITS 11
+#define WAYS 8
+#define ENTRIES (WAYS << SET_BITS)
+
+struct tag {
+    uint64_t last_use; /* 0 while the entry is empty. */
+    uint32_t flow;
+    uint32_t serial;
+    uint32_t to;
+    uint16_t length;
+    uint16_t direction;
+};
+
+struct history {
+    uint64_t uses;
+    struct tag tags[ENTRIES];
+    uint8_t bytes[ENTRIES][WEIR_WINDOW_BYTES];
+};
+
+struct history *history_open(void)
+{
+    return calloc(1, sizeof(struct history));
+}
+
+void history_close(struct history *history)
+{
+    free(history);
+}
+
+static bool is_of_direction(const struct tag *tag, const struct weir_host *header)
+{
+    return tag->flow == header->flow && tag->direction == direction_of(header);
+}
+
+/* The entry of the header's handle and direction, or else the one that should give way to it. */
+static uint32_t entry_for(const struct history *history, const struct weir_host *header)
+{
+    uint32_t fibonacci_hash = (2 * header->flow + direction_of(header)) * 0x9e3779b9u;
+    uint32_t first = (fibonacci_hash >> (32 - SET_BITS)) * WAYS;
+    uint32_t oldest = first;
+    for (uint32_t entry = first; entry < first + WAYS; entry++) {
+        if (is_of_direction(&history->tags[entry], header))
+            return entry;
+        if (history->tags[entry].last_use < history->tags[oldest].last_use)
+            oldest = entry;
+    }
+    return oldest;
+}
+
+uint32_t history_find(const struct history *history, const struct weir_host *header,
+                      const uint8_t **bytes)
+{
+    uint32_t entry = entry_for(history, header);
+    const struct tag *tag = &history->tags[entry];
+    uint32_t length = tag->to - header->window_from;
+    if (!is_of_direction(tag, header) || tag->serial != header->flow_serial || length > tag->length)
+        length = 0;
+    *bytes = history->bytes[entry] + tag->length - length;
+    return length;
+}
+
+void history_keep(struct history *history, const struct weir_host *header, const uint8_t *bytes,
+                  uint32_t length)
+{
+    uint32_t entry = entry_for(history, header);
+    uint32_t kept = RTE_MIN(length, WEIR_WINDOW_BYTES);
+    history->tags[entry] = (struct tag){
+        .last_use = ++history->uses,
+        .flow = header->flow,
+        .serial = header->flow_serial,
+        .to = header->window_to,
+        .length = kept,
+        .direction = direction_of(header),
+    };
+    memcpy(history->bytes[entry], bytes + length - kept, kept);
+}

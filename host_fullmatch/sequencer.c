@@ -1,0 +1,189 @@
+#include "host_fullmatch/sequencer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "p4src/constants.h"
+#include "p4src/dpi_codec.h"
+
+#define MOST_PARKED_BYTES ((size_t)128 << 20)
+
+/* Only a flow's first parked suspect fetches: its window is then history for the next one. */
+struct parked {
+    struct parked *next;
+    struct assembly *assembly;
+    struct suspect suspect;
+    uint8_t frame[];
+};
+
+static uint32_t window_size(const struct suspect *suspect)
+{
+    const struct weir_host *header = &suspect->header;
+    return suspect->views & WEIR_VIEW_STREAM ? header->window_to - header->window_from : 0;
+}
+
+static size_t parking_cost(const struct suspect *suspect)
+{
+    return sizeof(struct parked) + suspect->frame_length + window_size(suspect);
+}
+
+static void send_verdict(struct sequencer *sequencer, struct suspect *suspect)
+{
+    const struct flow *flow = flows_find(sequencer->flows, suspect->header.flow);
+    struct weir_host *verdict = &suspect->header;
+    verdict->kind = WEIR_KIND_VERDICT;
+    verdict->gates = flow ? flow->gates : 0;
+    verdict->steer = flow && flow->is_passed ? WEIR_STEER_BYPASS : WEIR_STEER_SCAN;
+    sequencer->counters->failed_verdicts += verdict->failed != 0;
+
+    uint8_t header[WEIR_HOST_BYTES];
+    weir_host_write(verdict, header);
+    sequencer->config->send(sequencer->config->link, header, suspect->frame, suspect->frame_length);
+}
+
+static void settle(struct sequencer *sequencer, struct suspect *suspect, struct window window)
+{
+    if (window.length < window_size(suspect)) {
+        sequencer->counters->missing_bytes += window_size(suspect) - window.length;
+        suspect->header.failed = true;
+    }
+    inspector_inspect(sequencer->inspector, suspect, window);
+    if (window.length > 0)
+        history_keep(sequencer->history, &suspect->header, window.bytes, window.length);
+    send_verdict(sequencer, suspect);
+}
+
+static void settle_without_fetch(struct sequencer *sequencer, const struct flow *flow,
+                                 struct suspect *suspect)
+{
+    struct window window = {0};
+    if (flow && flow->is_passed) {
+        send_verdict(sequencer, suspect);
+        return;
+    }
+    if (window_size(suspect) > 0) {
+        struct window_plan plan = window_plan(sequencer->history, suspect);
+        window = window_at_hand(&plan, suspect, sequencer->room);
+        sequencer->counters->history_hits += plan.gap_to > 0 && window.length == plan.size;
+    }
+    settle(sequencer, suspect, window);
+}
+
+static bool needs_fetch(const struct sequencer *sequencer, const struct flow *flow,
+                        const struct suspect *suspect)
+{
+    if (window_size(suspect) == 0 || (flow && flow->is_passed))
+        return false;
+    struct window_plan plan = window_plan(sequencer->history, suspect);
+    return plan.gap_from < plan.gap_to;
+}
+
+static bool start_fetching(struct sequencer *sequencer, struct parked *parked)
+{
+    struct counters *counters = sequencer->counters;
+    struct window_plan plan = window_plan(sequencer->history, &parked->suspect);
+    parked->assembly =
+        assembly_start(&plan, &parked->suspect, sequencer->config, &counters->fetches);
+    if (parked->assembly)
+        counters->fetched_bytes += plan.gap_to - plan.gap_from;
+    else
+        counters->out_of_memory++;
+    return parked->assembly != NULL;
+}
+
+static void release_first(struct sequencer *sequencer, struct flow *flow)
+{
+    struct parked *parked = flow->first_parked;
+    flow->first_parked = parked->next;
+    sequencer->parked_bytes -= parking_cost(&parked->suspect);
+    free(parked->assembly);
+    free(parked);
+}
+
+/* Settles the flow's first parked suspect with the bytes that there are. */
+static void settle_first(struct sequencer *sequencer, struct flow *flow)
+{
+    struct parked *parked = flow->first_parked;
+    if (parked->assembly)
+        settle(sequencer, &parked->suspect, assembly_window(parked->assembly));
+    else
+        settle_without_fetch(sequencer, flow, &parked->suspect);
+    release_first(sequencer, flow);
+}
+
+static void settle_all(struct sequencer *sequencer, struct flow *flow)
+{
+    while (flow->first_parked)
+        settle_first(sequencer, flow);
+}
+
+/* Settles parked suspects until one has to wait for its fetches. */
+static void advance(struct sequencer *sequencer, struct flow *flow)
+{
+    for (struct parked *parked; (parked = flow->first_parked); settle_first(sequencer, flow))
+        if (needs_fetch(sequencer, flow, &parked->suspect) && start_fetching(sequencer, parked))
+            return;
+}
+
+static bool park(struct sequencer *sequencer, const struct suspect *suspect)
+{
+    if (sequencer->parked_bytes + parking_cost(suspect) > MOST_PARKED_BYTES)
+        return false;
+    struct flow *flow = flows_claim(sequencer->flows, &suspect->header);
+    struct parked *parked = flow ? malloc(sizeof *parked + suspect->frame_length) : NULL;
+    if (!parked) {
+        sequencer->counters->out_of_memory++;
+        return false;
+    }
+    *parked = (struct parked){.suspect = *suspect};
+    parked->suspect.frame = memcpy(parked->frame, suspect->frame, suspect->frame_length);
+    sequencer->parked_bytes += parking_cost(suspect);
+    sequencer->counters->parked++;
+
+    if (flow->first_parked) {
+        flow->last_parked = flow->last_parked->next = parked;
+    } else {
+        flow->first_parked = flow->last_parked = parked;
+        advance(sequencer, flow);
+    }
+    return true;
+}
+
+void sequencer_take_suspect(struct sequencer *sequencer, struct suspect *suspect)
+{
+    struct flow *flow = flows_find(sequencer->flows, suspect->header.flow);
+    if (flow && flow->serial != suspect->header.flow_serial) {
+        settle_all(sequencer, flow);
+        flows_reset(sequencer->flows, flow, suspect->header.flow_serial);
+    }
+    if ((flow && flow->first_parked) || needs_fetch(sequencer, flow, suspect)) {
+        if (park(sequencer, suspect))
+            return;
+        sequencer->counters->parking_overflows++;
+        suspect->header.failed = true;
+        /* Verdicts keep their order, so the earlier suspects can wait no longer. */
+        if (flow)
+            settle_all(sequencer, flow);
+    }
+    settle_without_fetch(sequencer, flow, suspect);
+}
+
+void sequencer_take_reply(struct sequencer *sequencer, const struct weir_host *reply,
+                          const uint8_t *body, uint32_t length)
+{
+    struct flow *flow = flows_find(sequencer->flows, reply->flow);
+    if (!flow || flow->serial != reply->flow_serial || !flow->first_parked ||
+        !assembly_fill(flow->first_parked->assembly, reply, body, length)) {
+        sequencer->counters->stray_replies++;
+    } else if (assembly_is_complete(flow->first_parked->assembly)) {
+        settle_first(sequencer, flow);
+        advance(sequencer, flow);
+    }
+}
+
+void sequencer_close(struct sequencer *sequencer)
+{
+    for (struct flow *flow = sequencer->flows->allocated; flow; flow = flow->next_allocated)
+        while (flow->first_parked)
+            release_first(sequencer, flow);
+}

@@ -1,0 +1,25 @@
+/* Gives each suspect its verdict as soon as its window is there, and no sooner than the earlier
+ * suspects of its flow. */
+#ifndef WEIR_HOST_SEQUENCER_H
+#define WEIR_HOST_SEQUENCER_H
+
+#include "host_fullmatch/inspector.h"
+
+struct sequencer {
+    const struct host_config *config;
+    struct counters *counters;
+    struct flows *flows;
+    struct history *history;
+    struct inspector *inspector;
+    size_t parked_bytes;
+    uint8_t room[LARGEST_LOCAL_WINDOW];
+};
+
+void sequencer_take_suspect(struct sequencer *sequencer, struct suspect *suspect);
+void sequencer_take_reply(struct sequencer *sequencer, const struct weir_host *reply,
+                          const uint8_t *body, uint32_t length);
+
+/* Frees the suspects that are still parked. They get no verdict. */
+void sequencer_close(struct sequencer *sequencer);
+
+#endif

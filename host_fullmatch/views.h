@@ -1,0 +1,32 @@
+/* Shows a rule the buffers that docs/matching.md grants it. */
+#ifndef WEIR_HOST_VIEWS_H
+#define WEIR_HOST_VIEWS_H
+
+#include "host_fullmatch/search.h"
+#include "host_fullmatch/window.h"
+
+/* The start of the stream and of four turns, and the payload. */
+#define MOST_BUFFERS 6
+
+struct findings {
+    uint32_t searches;
+    bool gave_up;
+    uint32_t match_count;
+    /* What each match spends, if it is in a stream: the keys in (from, to]. */
+    struct {
+        uint32_t from;
+        uint32_t to;
+    } matches[MOST_BUFFERS];
+};
+
+/* Whether the rule's matches in this suspect have a place in a TCP stream. */
+static inline bool matches_in_stream(const struct db_rule *rule, const struct suspect *suspect)
+{
+    return !(rule->views & WEIR_VIEW_PACKET) && suspect_is(suspect, WEIR_FACT_HAS_STREAM);
+}
+
+/* Runs the payload tests of a rule that has some. `spent` is that of the suspect's direction. */
+void views_search(struct search *search, const struct db_rule *rule, const struct suspect *suspect,
+                  struct window window, const struct spent *spent, struct findings *findings);
+
+#endif
