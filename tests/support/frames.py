@@ -62,6 +62,8 @@ class Packet:
 
     @property
     def flow(self):
+        if self.protocol not in (TCP, UDP):
+            return flow_key(self.source, 0, self.destination, 0)
         return flow_key(self.source, self.source_port, self.destination, self.destination_port)
 
     def frame(self):
