@@ -58,15 +58,15 @@ def finish(draft: Draft, classes: Mapping[str, Classification]) -> Rule:
 def _scope(draft: Draft) -> Scope:
     transport = draft.header.transport
     packet_only = draft.packet_only or transport.scope is Scope.PACKET
-    stream_only = draft.stream_only or transport.scope is Scope.ONLY_STREAM
+    names_stream = draft.stream_only or transport.scope is Scope.STREAM
     can_stream = bool(draft.payload) and transport.protocol in (Protocol.IP, Protocol.TCP)
-    if packet_only and stream_only:
+    if packet_only and names_stream:
         raise RuleError("tcp-stream and flow:only_stream cannot be mixed with tests of one packet")
     if draft.stream_only and not can_stream:
         raise RuleError("flow:only_stream never matches without a test of TCP payload")
     if packet_only or not can_stream:
         return Scope.PACKET
-    return Scope.ONLY_STREAM if stream_only else Scope.STREAM
+    return Scope.ONLY_STREAM if draft.stream_only else Scope.STREAM
 
 
 def _is_address_only(draft: Draft) -> bool:

@@ -35,7 +35,7 @@ PROTOCOLS = {
     "ip6": Transport(Protocol.IP, Fact.IPV6),
     "tcp": Transport(Protocol.TCP),
     "tcp-pkt": Transport(Protocol.TCP, scope=Scope.PACKET),
-    "tcp-stream": Transport(Protocol.TCP, scope=Scope.ONLY_STREAM),
+    "tcp-stream": Transport(Protocol.TCP, scope=Scope.STREAM),
     "udp": Transport(Protocol.UDP),
     "icmp": Transport(Protocol.ICMP),
     "icmpv4": Transport(Protocol.ICMP, Fact.IPV4),

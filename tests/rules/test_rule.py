@@ -13,7 +13,7 @@ from dfa_compiler.model import Flowbit, FlowbitVerb, Scope, Target, Threshold, T
         ("ip", 'pcre:"/a/";', Scope.STREAM),
         ("tcp", 'content:"a"; depth:1; stream_size:client,<,9;', Scope.STREAM),
         ("tcp", 'content:"a"; flow:only_stream;', Scope.ONLY_STREAM),
-        ("tcp-stream", 'content:"a";', Scope.ONLY_STREAM),
+        ("tcp-stream", 'content:"a";', Scope.STREAM),
         ("tcp-stream", "", Scope.PACKET),
         ("tcp-pkt", 'content:"a";', Scope.PACKET),
         ("tcp", 'content:"a"; dsize:9;', Scope.PACKET),
