@@ -28,7 +28,7 @@ _STAGES = {
 
 # The counters that mean traffic was not fully inspected: section, name, and what was counted.
 _WARNINGS = (
-    ("nic", "malformed", "malformed packets, not inspected"),
+    ("nic", "malformed", "malformed packets"),
     ("nic", "fragments", "IP fragments, not reassembled"),
     ("nic", "flow_table_full", "packets that found the flow table full"),
     ("nic", "contradictions", "TCP segments that contradict earlier ones"),
@@ -37,6 +37,9 @@ _WARNINGS = (
     ("nic", "gaps_skipped", "gaps in TCP streams, not inspected"),
     ("nic", "fetches_short", "fetches by the host that found bytes missing"),
     ("nic", "verdicts_lost", "verdicts that never came from the host"),
+    ("host", "failed_verdicts", "packets that the host could not finish inspecting"),
+    ("host", "search_limits", "searches for a rule that were given up"),
+    ("host", "out_of_memory", "times that the host ran out of memory"),
 )
 
 
@@ -55,15 +58,15 @@ def summary_lines(stats: Stats, rules: CompiledRules, settings: RunSettings) -> 
 
 def warnings(stats: Stats) -> Iterator[str]:
     if bad := stats["nic"]["bad_checksum"]:
-        # Offload spoils only what the capturing machine sent, which is often less than half.
-        is_common = 4 * bad >= stats["stages"]["inspected"]
+        # Offload spoils only what the capturing machine sent, which may be a small share.
+        is_common = 20 * bad >= stats["stages"]["inspected"]
         remedy = "; if the capture was taken with checksum offload, use -k none"
-        yield f"packets with a bad checksum, not inspected: {bad:,}{remedy if is_common else ''}"
+        yield f"packets with a bad checksum, not reassembled: {bad:,}{remedy if is_common else ''}"
     for section, name, meaning in _WARNINGS:
         if count := stats[section][name]:
             yield f"{meaning}: {count:,}"
     if stats["port_drops"]:
-        yield f"frames lost at the port, not inspected: {stats['port_drops']:,}"
+        yield f"frames lost at a port: {stats['port_drops']:,}"
 
 
 def _verdicts(outcomes: Mapping[str, int], *, enforced: bool) -> str:

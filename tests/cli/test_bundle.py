@@ -65,7 +65,7 @@ def test_more_rules_rebuild_it_with_its_variables(run, fired, bundle):
 
 def test_bundles_must_agree_on_variables(run, bundle):
     assert_one_line_error(run("-S", FORMAT_1, rules=bundle), "--var HOME_NET=", status=2)
-    run("-S", FORMAT_1, "--var", "HOME_NET=any", rules=bundle, check=True)
+    run("-S", FORMAT_1, "--var", "HOME_NET=10.0.0.1", rules=bundle, check=True)
 
 
 def test_format_1_runs_in_every_release(run, fired):

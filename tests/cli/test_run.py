@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from tests.cli.samples import RULES, datagram, traffic
@@ -37,17 +38,17 @@ def test_midstream_and_ips_take_a_flow_without_its_handshake(run, fired):
         assert fired() == expected
 
 
-def test_bad_checksums_are_not_inspected_and_the_remedy_is_named(run, fired):
-    write_packets(Path("test.pcap"), [datagram(b"probe", bad_checksum=True)])
+def test_bad_checksums_hide_a_stream_and_the_remedy_is_named(run, fired):
+    write_packets(Path("test.pcap"), [replace(packet, bad_checksum=True) for packet in traffic()])
     assert "-k none" in run(check=True).stderr
-    assert fired() == []
-    assert run("-k", "none", check=True).stderr == ""
     assert fired() == [2]
+    assert run("-k", "none", check=True).stderr == ""
+    assert fired() == [2, 1]
 
 
 def test_a_rare_bad_checksum_is_only_counted(run):
-    write_packets(Path("test.pcap"), [*traffic(), datagram(b"probe", bad_checksum=True)])
-    assert run(check=True).stderr.endswith("bad checksum, not inspected: 1\n")
+    write_packets(Path("test.pcap"), [datagram(b"", bad_checksum=n == 0) for n in range(100)])
+    assert run(check=True).stderr.endswith("bad checksum, not reassembled: 1\n")
 
 
 def test_no_prefilter_sends_more_and_finds_the_same(run, fired, stats):

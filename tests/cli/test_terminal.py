@@ -43,10 +43,10 @@ def test_a_terminal_gets_a_progress_bar_and_the_warnings(weir_command):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "ascii"])
 def test_control_codes_in_rules_do_not_reach_the_terminal(run, encoding):
-    message = "\x1b[2J\x07\x9b\u202e caf\xe9 [bold]"
-    Path("test.rules").write_text(RULES.replace("Probe", message) + f"{message}\n")
+    message = "\x9b2J\u202e caf\xe9 [bold]"
+    Path("test.rules").write_text(RULES.replace("Probe", message) + "\x1b[2J\x07\n")
     done = run(env=os.environ | {"PYTHONIOENCODING": encoding}, check=True)
-    assert r"\x1b[2J\x07\x9b\u202e caf" in done.stdout
+    assert r"\x9b2J\u202e caf" in done.stdout
     assert (done.stdout + done.stderr).replace("\n", "").isprintable()
 
 
