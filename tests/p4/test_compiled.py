@@ -1,7 +1,51 @@
 """p4c's committed output. None of this needs p4c."""
 
-from p4src.compile import WEIR
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from p4src.compile import WEIR, Program
+from tests.p4.harness import FEATURES, ROOT, compiled
+
+programs = pytest.mark.parametrize("program", [WEIR, FEATURES], ids=["weir", "features"])
 
 
-def test_output_is_not_stale():
-    assert not WEIR.is_stale(), "the P4 sources changed: run `python -m p4src.compile`"
+@programs
+def test_output_is_not_stale(program):
+    assert not program.is_stale(), f"run `python -m p4src.compile {program.source}`"
+
+
+@pytest.mark.parametrize("edited", ["weir.p4", "policy.p4", "constants.h"])
+def test_an_edit_makes_the_output_stale(tmp_path, edited):
+    folder = shutil.copytree(WEIR.source.parent, tmp_path / "p4src")
+    with (folder / edited).open("a") as source:
+        source.write("#define EDITED 1\n")
+    assert Program(folder / "weir.p4").is_stale()
+
+
+@programs
+def test_output_names_no_machine(program):
+    text = program.bmv2_json.read_text() + program.p4info.read_text()
+    assert "source_info" not in text
+    assert '"/' not in text
+
+
+def test_branches_on_the_externs_result_survive():
+    """p4c deletes them if it believes that the extern leaves the result alone."""
+    conditions = json.dumps(compiled(WEIR)[0]["pipelines"][0]["conditionals"])
+    assert conditions.count('["result", "next"]') == 2
+    assert '["result", "match_id"]' in conditions
+    assert '["result", "flow_classes"]' in conditions
+    assert '["host", "$valid$"]' in conditions
+
+
+def test_compiling_without_p4c_says_so(tmp_path):
+    command = [sys.executable, "-m", "p4src.compile"]
+    done = subprocess.run(
+        command, cwd=ROOT, env={"PATH": str(tmp_path)}, capture_output=True, text=True
+    )
+    assert done.returncode == 1
+    assert done.stderr.startswith("error: neither p4c-bm2-ss nor p4c is on PATH")

@@ -7,7 +7,7 @@
 
 enum {
     MIN_INDEX_BITS = 10,
-    MAX_INDEX_BITS = 18,
+    MAX_INDEX_BITS = 17,
 };
 
 /* A pass over the prefixes in key order. */
@@ -74,16 +74,32 @@ static size_t flatten(struct p4_prefix_map *map, const struct p4_rows *rows)
     return sweep.range_count;
 }
 
-static bool build_index(struct p4_prefix_map *map, size_t range_count, size_t key_words)
+static bool build_bitmap(struct p4_prefix_map *map, const struct p4_rows *rows, unsigned bits)
 {
-    unsigned bits = MIN_INDEX_BITS;
+    map->bitmap_shift = 64 - bits;
+    map->bitmap = calloc(((size_t)1 << bits) / 64, sizeof *map->bitmap);
+    if (!map->bitmap)
+        return false;
 
-    while (bits < MAX_INDEX_BITS && ((size_t)1 << bits) < 4 * range_count)
-        bits++;
+    /* The rows are in key order, so no bit needs setting twice. */
+    uint64_t top = 0;
 
+    for (size_t i = 0; i < rows->count; i++) {
+        const uint64_t *row = p4_row(rows, i);
+        uint64_t first = row[0] >> map->bitmap_shift;
+        uint64_t last = (row[0] | ~row[rows->key_words]) >> map->bitmap_shift;
+
+        for (top = top > first ? top : first; top <= last; top++)
+            map->bitmap[top / 64] |= UINT64_C(1) << top % 64;
+    }
+    return true;
+}
+
+static bool build_index(struct p4_prefix_map *map, size_t range_count, size_t key_words,
+                        unsigned bits)
+{
     size_t buckets = (size_t)1 << bits;
 
-    map->index_shift = 64 - bits;
     map->index = malloc((buckets + 1) * sizeof *map->index);
     if (!map->index)
         return false;
@@ -92,7 +108,7 @@ static bool build_index(struct p4_prefix_map *map, size_t range_count, size_t ke
     size_t range = 0;
 
     for (size_t bucket = 0; bucket < buckets; bucket++) {
-        lowest[0] = (uint64_t)bucket << map->index_shift;
+        lowest[0] = (uint64_t)bucket << (64 - bits);
         while (range + 1 < range_count &&
                p4_compare_words(&map->starts[(range + 1) * key_words], lowest, key_words) <= 0)
             range++;
@@ -108,11 +124,21 @@ bool p4_prefix_map_build(struct p4_prefix_map *map, const struct p4_rows *rows)
 
     map->starts = calloc(most_ranges * rows->key_words, sizeof *map->starts);
     map->actions = calloc(most_ranges, sizeof *map->actions);
-    return map->starts && map->actions && build_index(map, flatten(map, rows), rows->key_words);
+    if (!map->starts || !map->actions)
+        return false;
+
+    size_t range_count = flatten(map, rows);
+    unsigned index_bits = MIN_INDEX_BITS;
+
+    while (index_bits < MAX_INDEX_BITS && ((size_t)1 << index_bits) < 2 * range_count)
+        index_bits++;
+    return build_index(map, range_count, rows->key_words, index_bits) &&
+           build_bitmap(map, rows, index_bits + P4_BITMAP_EXTRA_BITS);
 }
 
 void p4_prefix_map_free(struct p4_prefix_map *map)
 {
+    free(map->bitmap);
     free(map->index);
     free(map->starts);
     free(map->actions);

@@ -1,0 +1,137 @@
+"""Builds and drives harness.c."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from control_plane.p4_entries import encode_entries
+from p4src import c_headers, p4info
+from p4src.compile import Program
+from targets.dpdk.translator.translation import Translation
+
+HERE = Path(__file__).parent
+ROOT = HERE.parent.parent
+FEATURES = Program(HERE / "programs" / "features.p4")
+
+
+def compiled(program):
+    """A fresh copy of a program's bmv2 JSON and P4Info."""
+    return json.loads(program.bmv2_json.read_text()), json.loads(program.p4info.read_text())
+
+
+def build(folder, bmv2_json, interface):
+    """Translates a program, and builds its harness under ASan and UBSan."""
+    generated = folder / "targets/dpdk/p4"
+    generated.mkdir(parents=True)
+    (folder / "p4src").mkdir()
+    structs = "p4src/dpi_headers.h"
+    translation = Translation(bmv2_json, interface)
+    (generated / "program.h").write_text(translation.header(structs))
+    (generated / "program.c").write_text(translation.source())
+    c_headers.write_header(folder / structs, bmv2_json, c_headers.structs(bmv2_json))
+
+    sources = [generated / "program.c", HERE / "harness.c", *ROOT.glob("targets/dpdk/p4/*.c")]
+    if c_headers.extern_arguments(bmv2_json):
+        codec = c_headers.codec(bmv2_json, "host_t", structs)
+        c_headers.write_header(folder / "p4src/dpi_codec.h", bmv2_json, codec)
+        sources.append(HERE / "mock_extern.c")
+    flags = ["-O1", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", f"-I{folder}", f"-I{ROOT}"]
+    flags += ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+    executable = folder / "harness"
+    subprocess.run([os.environ.get("CC", "cc"), *flags, *sources, "-o", executable], check=True)
+    return executable
+
+
+class HeaderFormat:
+    """The wire form of one of a program's header types."""
+
+    def __init__(self, bmv2_json, name):
+        (header_type,) = (each for each in bmv2_json["header_types"] if each["name"] == name)
+        self.widths = {field[0]: field[1] for field in header_type["fields"]}
+        self.size = sum(self.widths.values()) // 8
+
+    def pack(self, **values):
+        number = 0
+        for name, width in self.widths.items():
+            number = number << width | values.pop(name, 0) % (1 << width)
+        assert not values
+        return number.to_bytes(self.size)
+
+    def unpack(self, data):
+        number = int.from_bytes(data[: self.size])
+        values = {}
+        for name, width in reversed(self.widths.items()):
+            number, values[name] = divmod(number, 1 << width)
+        return values
+
+
+@dataclass
+class Run:
+    """`port` is None for a dropped frame, and `extern` is empty if none was called."""
+
+    extern: list[bytes]
+    port: int | None = None
+    head: bytes = b""
+    tail_offset: int = 0
+    tail: bytes = b""
+
+    @property
+    def frame(self):
+        return self.head + self.tail
+
+
+class LoadError(Exception):
+    pass
+
+
+class Pipeline:
+    def __init__(self, executable, interface):
+        self._tables = p4info.tables_of(interface)
+        self._counters = {
+            counter["preamble"]["name"]: counter["preamble"]["id"]
+            for counter in interface["counters"]
+        }
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        self._process = subprocess.Popen([executable], text=True, **pipes)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._process.communicate()
+        assert self._process.returncode == 0
+
+    def load(self, *entries):
+        self.load_encoded(encode_entries(entries, self._tables))
+
+    def load_encoded(self, encoded):
+        answer = self._ask(f"load x{encoded.hex()}")
+        if answer != ["ok"]:
+            raise LoadError(" ".join(answer[1:]))
+
+    def counter(self, name, index):
+        return int(self._ask(f"count {self._counters[name]} {index}")[0])
+
+    def run(self, frame, port=0, context=b""):
+        answer = self._ask(f"run {port} x{bytes(frame).hex()} x{context.hex()}")
+        extern = []
+        if answer[0] == "extern":
+            extern = [bytes.fromhex(word[1:]) for word in answer[1:]]
+            answer = self._answer()
+        if answer == ["dropped"]:
+            return Run(extern)
+        out_port, head, offset, tail = answer
+        return Run(
+            extern, int(out_port), bytes.fromhex(head[1:]), int(offset), bytes.fromhex(tail[1:])
+        )
+
+    def _ask(self, command):
+        print(command, file=self._process.stdin, flush=True)
+        return self._answer()
+
+    def _answer(self):
+        answer = self._process.stdout.readline().split()
+        assert answer, "the harness died"
+        return answer
