@@ -9,3 +9,10 @@ inspection_h = custom_target(
   env: python_env,
 )
 inspection = declare_dependency(sources: inspection_h, include_directories: root_includes)
+
+nic_layout = custom_target(
+  output: ['nic_layout.h', 'nic_layout.c'],
+  command: [image_c, 'dfa_compiler.nic.layout', '@OUTPUT@'],
+  depend_files: [image_sources, files('nic/layout.py')],
+  env: python_env,
+)

@@ -1,0 +1,120 @@
+"""Lays out what triggers the filters of one transport protocol: an automaton and probes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from dfa_compiler.image import Half, Image, Index, Span
+from dfa_compiler.model import CompileError
+from dfa_compiler.nic.automaton import build_automaton
+from dfa_compiler.nic.checks import holds
+from dfa_compiler.nic.headers import loosest_header
+from dfa_compiler.nic.layout import (
+    FINGERPRINT_WORDS,
+    Candidate,
+    Filter,
+    Fingerprint,
+    Group,
+    Header,
+    Output,
+    Probe,
+    Source,
+)
+from dfa_compiler.nic.plan import Plan, ProbedByte
+
+_PROBED_SOURCES = (Source.TCP_FLAGS, Source.TRANSPORT_HEADER, Source.PROTOCOL)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Entry:
+    """A filter that is in the image."""
+
+    index: Index[Filter]
+    header: Header
+    plan: Plan
+
+
+ByByte = dict[int, list[Entry]]
+
+
+def fingerprint(bits: Iterable[int]) -> Fingerprint:
+    mask = sum({1 << bit for bit in bits})
+    return Fingerprint(*(mask >> 32 * word & 0xFFFFFFFF for word in range(FINGERPRINT_WORDS)))
+
+
+def make_output(image: Image, entries: Sequence[Entry], bits: Iterable[int] = ()) -> Output:
+    return Output(
+        loosest_header([entry.header for entry in entries]),
+        image.add_all(Candidate, [Candidate(entry.index) for entry in entries]),
+        fingerprint(bits),
+    )
+
+
+class Triggers:
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self._by_literal: dict[bytes, list[Entry]] = defaultdict(list)
+        self._other_literals: set[bytes] = set()
+        self._by_payload: dict[tuple[Source, int], ByByte] = defaultdict(lambda: defaultdict(list))
+        self._by_header: dict[tuple[Source, int], ByByte] = defaultdict(lambda: defaultdict(list))
+        for entry in entries:
+            self._add(entry)
+
+    def _add(self, entry: Entry) -> None:
+        self._other_literals.update(entry.plan.other_literals)
+        match entry.plan.trigger:
+            case bytes(literal):
+                self._by_literal[literal].append(entry)
+            case ProbedByte(offsets, values):
+                for offset in offsets:
+                    for value in values:
+                        self._by_payload[Source.START, offset][value].append(entry)
+            case None:
+                self._add_by_header(entry)
+
+    def _add_by_header(self, entry: Entry) -> None:
+        check = next(
+            (c for c in entry.plan.checks if c.source in _PROBED_SOURCES and c.width == 1), None
+        )
+        probe = self._by_header[(check.source, check.offset) if check else (Source.PROTOCOL, 0)]
+        for value in range(256):
+            if not check or holds(check, value):
+                probe[value].append(entry)
+
+    def add_probes(self, image: Image) -> tuple[Span[Probe], Span[Probe]]:
+        """Header and payload probes. They index outputs in 16 bits, so they go in first."""
+        return _add_probes(image, self._by_header), _add_probes(image, self._by_payload)
+
+    def add_group(
+        self, image: Image, probes: tuple[Span[Probe], Span[Probe]], bit_of: dict[bytes, int]
+    ) -> None:
+        automaton = build_automaton(self._by_literal.keys() | self._other_literals)
+        outputs = [
+            make_output(
+                image,
+                [entry for literal in literals for entry in self._by_literal.get(literal, ())],
+                [bit_of[literal] for literal in literals if literal in self._other_literals],
+            )
+            for literals in automaton.matches
+        ]
+        image.append(
+            Group(
+                image.add_array(Half, automaton.transitions),
+                automaton.first_accepting,
+                image.add_all(Output, outputs),
+                *probes,
+            )
+        )
+
+
+def _add_probes(image: Image, probes: dict[tuple[Source, int], ByByte]) -> Span[Probe]:
+    records = []
+    for (source, offset), by_byte in sorted(probes.items()):
+        outputs = np.zeros(256, np.uint32)
+        for value, entries in by_byte.items():
+            outputs[value] = image.add(make_output(image, entries))
+        if outputs.max() > 0xFFFF:
+            raise CompileError("too many rules rest on a short anchored content for the NIC")
+        records.append(Probe(source, offset, image.add_array(Half, outputs)))
+    return image.add_all(Probe, records)

@@ -1,0 +1,147 @@
+"""The tables that the extern reads. microc/filter.c is their consumer."""
+
+import enum
+from dataclasses import dataclass
+
+from dfa_compiler.image import I32, Half, Index, Layout, Span
+from dfa_compiler.inspection import Fact, View
+
+LITERAL_BYTES = 8
+"""The automaton's state depends on no more than this many bytes, which is what allows lanes."""
+
+MOST_STATES = 65535
+FINGERPRINT_WORDS = 4
+ANYWHERE = 0xFFFFFFFF
+
+EVERY_ADDRESS = 1
+"""The address group that takes no table entry."""
+
+
+class Transport(enum.IntEnum):
+    """The index of a Group."""
+
+    TCP = 0
+    UDP = 1
+    OTHER = 2
+
+
+class Source(enum.IntEnum):
+    """Where a number comes from. The first four are bytes at an offset from somewhere."""
+
+    START = 0
+    """The start that an anchored rule counts from."""
+    TRIGGER = 1
+    """The end of the rule's trigger."""
+    NETWORK_HEADER = 2
+    TRANSPORT_HEADER = 3
+    PROTOCOL = 4
+    TCP_FLAGS = 5
+    PAYLOAD_SIZE = 6
+    CLIENT_SIZE = 7
+    SERVER_SIZE = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """Holds when `(number & mask) - low <= extent` modulo 2^32. Bytes are read big-endian."""
+
+    source: Source
+    offset: I32
+    width: int
+    mask: int
+    low: int
+    extent: int
+
+
+@dataclass(frozen=True, slots=True)
+class PortRange:
+    low: int
+    extent: int
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    """What a packet must be. It needs one of the views and one of each set of groups."""
+
+    needs: Fact
+    views: View
+    source_groups: int
+    destination_groups: int
+    source_ports: PortRange
+    destination_ports: PortRange
+
+
+@dataclass(frozen=True, slots=True)
+class Fingerprint:
+    """Literals, each as one of 128 bits that they share."""
+
+    word_0: int
+    word_1: int
+    word_2: int
+    word_3: int
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    """Conditions that every match of some rule meets, in the order in which they are tested."""
+
+    header: Header
+    source_ports: Span[PortRange]
+    """The exact ports, where the header's one range is too wide. Empty otherwise."""
+    destination_ports: Span[PortRange]
+    earliest: int
+    """How far from its start the trigger can end."""
+    latest: int
+    checks: Span[Check]
+    reach: int
+    """How many stream bytes after the trigger can still complete a match."""
+    gates: int
+    fingerprint: Fingerprint
+    sid: int
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    filter: Index[Filter]
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    """What follows from an accepting state or a probed byte."""
+
+    header: Header
+    """Holds whenever the header of some candidate does."""
+    candidates: Span[Candidate]
+    fingerprint: Fingerprint
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    """Triggers filters by the value of one byte, for rules whose literals would hit everywhere."""
+
+    source: Source
+    offset: int
+    outputs: Span[Half]
+    """For each of the 256 values, the index of an Output. Output 0 is empty."""
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """All that applies to one Transport."""
+
+    transitions: Span[Half]
+    """256 next states for each state. State 0 is the start."""
+    first_accepting: int
+    outputs: Span[Output]
+    """One for each accepting state."""
+    header_probes: Span[Probe]
+    payload_probes: Span[Probe]
+    """Their source is START. Sorted by offset."""
+
+
+LAYOUT = Layout(
+    "nic",
+    sections=(Group, Probe, Output, Candidate, Filter, Check, PortRange, Half),
+    enums=(Transport,),
+    constants={"LITERAL_BYTES": LITERAL_BYTES, "EVERY_ADDRESS": EVERY_ADDRESS},
+)

@@ -1,0 +1,276 @@
+#include "microc/dpi.h"
+
+#include "microc/filter.h"
+#include "microc/flow_table.h"
+#include "microc/handshake.h"
+#include "microc/host_link.h"
+#include "microc/pressure.h"
+#include "microc/stream.h"
+
+#define DIRECTION_FACTS (WEIR_FACT_TO_SERVER | WEIR_FACT_TO_CLIENT)
+#define FLOWLESS_FACTS \
+    (WEIR_FACT_TO_SERVER | WEIR_FACT_NOT_ESTABLISHED | WEIR_FACT_FIRST_IN_DIRECTION)
+
+/* Inline, a packet that cannot be vouched for is dropped. Returns whether it was. */
+static int refuse(weir_job_ptr job)
+{
+    if (job->request->enforce)
+        job->result->next = WEIR_NEXT_FAULT;
+    return job->request->enforce;
+}
+
+/* Starts the message. Returns where the packet ends, which a snap length may put past the frame. */
+static uint32_t describe_frame(weir_job_ptr job)
+{
+    const WEIR_LOCAL struct weir_dpi_request *request = job->request;
+    WEIR_LOCAL struct weir_host *message = job->message;
+    uint32_t length = weir_frame_length(job->frame);
+    uint32_t end = request->ip_end ? request->ip_end : length;
+    uint32_t payload = WEIR_MIN(end, length) - request->payload_offset;
+    uint32_t facts = request->ip_version == 4 ? WEIR_FACT_IPV4 : WEIR_FACT_IPV6;
+
+    if (request->shape == WEIR_SHAPE_FRAGMENT)
+        facts |= WEIR_FACT_FRAGMENT;
+    else if (request->protocol == WEIR_PROTOCOL_TCP || request->protocol == WEIR_PROTOCOL_UDP)
+        facts |= WEIR_FACT_HAS_PORTS;
+    if (payload)
+        facts |= WEIR_FACT_HAS_PAYLOAD;
+    if (request->enforce)
+        facts |= WEIR_FACT_ENFORCED;
+
+    message->facts = (uint16_t)facts;
+    message->views = 0;
+    message->protocol = request->protocol;
+    message->l3_offset = request->l3_offset;
+    message->l4_offset = request->l4_offset;
+    message->payload_offset = request->payload_offset;
+    message->payload_length = (uint16_t)payload;
+    message->payload_at = message->client_size = message->server_size = message->cause = 0;
+    message->match_id = message->classes = message->flow_match_id = message->flow_classes = 0;
+    if (facts & WEIR_FACT_HAS_PORTS && request->protocol == WEIR_PROTOCOL_TCP)
+        message->payload_at = request->tcp_sequence + ((request->tcp_flags & WEIR_TCP_SYN) != 0);
+    return end;
+}
+
+static uint32_t flow_facts(weir_job_ptr job)
+{
+    weir_flow_ptr flow = job->flow;
+
+    return (job->own == &flow->sides[flow->client] ? WEIR_FACT_TO_SERVER : WEIR_FACT_TO_CLIENT) |
+           (flow->flags & WEIR_FLOW_ESTABLISHED ? WEIR_FACT_ESTABLISHED
+                                                : WEIR_FACT_NOT_ESTABLISHED);
+}
+
+static void filter_alone(weir_job_ptr job)
+{
+    weir_filter(job, WEIR_VIEW_PACKET | (job->message->payload_length ? WEIR_VIEW_LONE : 0));
+}
+
+/* For a packet that must leave no trace in any flow. */
+static void inspect_without_flow(weir_job_ptr job, uint32_t facts)
+{
+    weir_flow_release(job);
+    job->message->facts |= facts;
+    filter_alone(job);
+}
+
+static int is_reassembled(weir_job_ptr job)
+{
+    return job->flow->flags & WEIR_FLOW_STREAM && job->request->scope == WEIR_SCOPE_STREAMS;
+}
+
+/* Whether nothing that the flow still sends could change what happens to it. */
+static int is_settled(weir_job_ptr job)
+{
+    weir_flow_ptr flow = job->flow;
+
+    return flow->flags & WEIR_FLOW_BYPASS ||
+           (job->request->enforce &&
+            (flow->classes & WEIR_CLASS_DROP || flow->flags & WEIR_FLOW_FAULTY));
+}
+
+static void inspect_in_flow(weir_job_ptr job)
+{
+    WEIR_LOCAL struct weir_host *message = job->message;
+    uint32_t tcp_flags = job->request->tcp_flags;
+
+    message->facts |= flow_facts(job);
+    if (!(job->own->flags & WEIR_SIDE_SEEN))
+        message->facts |= WEIR_FACT_FIRST_IN_DIRECTION;
+    if (tcp_flags & WEIR_TCP_SYN && message->payload_length)
+        message->facts |= WEIR_FACT_ESTABLISHED;
+    job->own->flags |= WEIR_SIDE_SEEN;
+    job->flow->last_seen = weir_frame_seconds(job->frame);
+    if (is_settled(job))
+        return;
+
+    if (!is_reassembled(job)) {
+        filter_alone(job);
+    } else {
+        message->facts |= WEIR_FACT_HAS_STREAM;
+        weir_stream_track(job);
+        weir_stream_report_sizes(job);
+        /* No receiver delivers the data on a RST. */
+        if (!message->payload_length || tcp_flags & WEIR_TCP_RST) {
+            filter_alone(job);
+        } else if (!weir_stream_segment(job)) {
+            refuse(job);
+            return;
+        }
+    }
+
+    /* The verdict on its way may open a gate or stop the flow, so data waits its turn. */
+    if (message->payload_length && WEIR_FLOW_AT_HOST(job->flow))
+        job->stage = WEIR_STAGE_SUSPECT;
+}
+
+static void inspect_whole_packet(weir_job_ptr job)
+{
+    int changes_flow;
+
+    do {
+        weir_flow_find(job, 1);
+        if (!job->flow) {
+            if (!refuse(job))
+                inspect_without_flow(job, FLOWLESS_FACTS);
+            return;
+        }
+        changes_flow = weir_changes_flow(job);
+    } while (changes_flow && !weir_flow_lock_both(job));
+
+    if (!changes_flow || weir_track_handshake(job))
+        inspect_in_flow(job);
+    else if (!job->message->payload_length || !refuse(job))
+        inspect_without_flow(job, FLOWLESS_FACTS);
+}
+
+static void inspect_wire_frame(weir_job_ptr job)
+{
+    const WEIR_LOCAL struct weir_dpi_request *request = job->request;
+    uint32_t length = weir_frame_length(job->frame);
+    uint32_t end = describe_frame(job);
+
+    if (request->shape == WEIR_SHAPE_MALFORMED ||
+        WEIR_MIN(end, length) - request->payload_offset > 0xffff ||
+        (end > length && request->enforce)) {
+        WEIR_COUNT(job, MALFORMED);
+        refuse(job);
+    } else if (request->shape == WEIR_SHAPE_FRAGMENT) {
+        WEIR_COUNT(job, FRAGMENTS);
+        if (!refuse(job))
+            inspect_without_flow(job, FLOWLESS_FACTS);
+    } else if (job->engine->config.trust_checksums || end > length ||
+               weir_frame_checksums_hold(job->frame, request, end)) {
+        inspect_whole_packet(job);
+    } else {
+        WEIR_COUNT(job, BAD_CHECKSUM);
+        if (!refuse(job)) {
+            weir_flow_find(job, 0);
+            inspect_without_flow(job, job->flow ? flow_facts(job) : FLOWLESS_FACTS);
+        }
+    }
+}
+
+static void turn_to_peer(weir_job_ptr job)
+{
+    weir_side_ptr own = job->own;
+
+    job->own = job->peer;
+    job->peer = own;
+    job->message->facts ^= WEIR_FACT_PEER_STREAM | DIRECTION_FACTS;
+}
+
+/* A frame carries one window to the host, so this stops at a suspect and its verdict goes on. */
+static void skip_gaps(weir_job_ptr job)
+{
+    uint32_t sides;
+
+    job->message->facts &= ~(WEIR_FACT_PAYLOAD_IS_NEW | WEIR_FACT_FIRST_IN_DIRECTION);
+    for (sides = 0; sides < 2; sides++) {
+        job->message->views = 0;
+        while (weir_stream_skip_gap(job)) {
+            if (job->stage == WEIR_STAGE_SUSPECT || WEIR_FLOW_AT_HOST(job->flow)) {
+                job->stage = WEIR_STAGE_SUSPECT;
+                return;
+            }
+        }
+        turn_to_peer(job);
+    }
+}
+
+/* What an ACK or a verdict may have made due on either side of a stream. */
+static void tend_streams(weir_job_ptr job)
+{
+    if ((weir_stream_has_gap(job, job->own, job->peer) ||
+         weir_stream_has_gap(job, job->peer, job->own)) &&
+        !is_settled(job) && weir_flow_lock_both(job))
+        skip_gaps(job);
+    if (!job->flow || job->stage == WEIR_STAGE_SUSPECT)
+        return;
+
+    if (weir_stream_is_closed(job) && weir_flow_lock_both(job) && weir_stream_is_closed(job) &&
+        !WEIR_FLOW_AT_HOST(job->flow)) {
+        job->flow->flags |= WEIR_FLOW_CLOSED;
+        weir_stream_forget(job, job->own);
+        weir_stream_forget(job, job->peer);
+    }
+}
+
+static void take_verdict(weir_job_ptr job)
+{
+    WEIR_LOCAL struct weir_host *message = job->message;
+
+    weir_accept_verdict(job);
+    job->result->match_id = message->match_id;
+    job->result->classes = message->classes;
+    if (message->failed)
+        refuse(job);
+}
+
+/* Sends a suspect on its way, or reports what sticks to the flow. */
+static void conclude(weir_job_ptr job)
+{
+    WEIR_LOCAL struct weir_dpi_result *result = job->result;
+
+    if (job->flow && is_reassembled(job) && job->stage != WEIR_STAGE_SUSPECT &&
+        result->next == WEIR_NEXT_POLICY)
+        tend_streams(job);
+    if (job->stage == WEIR_STAGE_SUSPECT)
+        weir_send_suspect(job);
+    if (!job->flow)
+        return;
+
+    result->flow_match_id = job->flow->match_id;
+    result->flow_classes = job->flow->classes;
+    if (job->flow->flags & WEIR_FLOW_FAULTY && result->next == WEIR_NEXT_POLICY)
+        refuse(job);
+    if (job->own->flags & WEIR_SIDE_OPEN) {
+        weir_stream_trim(job, job->own, job->peer);
+        weir_note_weight(job);
+    }
+}
+
+void weir_dpi(weir_job_ptr job)
+{
+    WEIR_LOCAL struct weir_dpi_result *result = job->result;
+    uint32_t kind = job->message->kind;
+
+    result->match_id = result->classes = result->flow_match_id = result->flow_classes = 0;
+    result->next = WEIR_NEXT_POLICY;
+    job->flow = 0;
+    job->stage = WEIR_STAGE_INSPECTED;
+
+    if (kind == WEIR_KIND_FETCH) {
+        weir_flow_recall(job);
+        weir_answer_fetch(job);
+    } else if (kind == WEIR_KIND_VERDICT) {
+        take_verdict(job);
+        conclude(job);
+    } else {
+        weir_relieve_pressure(job);
+        inspect_wire_frame(job);
+        conclude(job);
+        weir_increment(&job->engine->stages[job->stage]);
+    }
+    weir_flow_release(job);
+}

@@ -1,0 +1,216 @@
+#include "microc/filter.h"
+
+#include "microc/candidate.h"
+#include "microc/scan.h"
+#include "microc/store.h"
+
+#define TABLES(job) (&(job)->engine->config.tables)
+
+typedef const WEIR_MEM struct nic_group *group_ptr;
+
+void weir_watch_restart(weir_watch_ptr watch, uint32_t at)
+{
+    weir_zero(watch, offsetof(struct weir_watch, armed));
+    watch->spill_until = at;
+    watch->epoch = at;
+}
+
+static void begin_pass(weir_job_ptr job, uint32_t views)
+{
+    const WEIR_LOCAL struct weir_dpi_request *request = job->request;
+    const WEIR_LOCAL struct weir_host *message = job->message;
+    int swap = message->facts & WEIR_FACT_PEER_STREAM;
+
+    job->views = views;
+    job->facts = message->facts;
+    job->source_groups = swap ? request->destination_groups : request->source_groups;
+    job->destination_groups = swap ? request->source_groups : request->destination_groups;
+    job->source_groups |= NIC_EVERY_ADDRESS;
+    job->destination_groups |= NIC_EVERY_ADDRESS;
+    job->source_port = swap ? request->destination_port : request->source_port;
+    job->destination_port = swap ? request->source_port : request->destination_port;
+
+    if (views & WEIR_VIEW_STREAM) {
+        job->from = message->new_from;
+        job->to = message->window_to;
+        job->watch = &job->own->watch;
+        job->facts |= WEIR_FACT_ESTABLISHED;
+        if (job->from - job->watch->epoch >= WEIR_WINDOW_BYTES) {
+            job->watch->epoch = job->from;
+            weir_copy(&job->watch->seen_before, &job->watch->seen, sizeof job->watch->seen);
+            weir_zero(&job->watch->seen, sizeof job->watch->seen);
+        }
+    } else {
+        job->from = message->payload_at;
+        job->to = message->payload_at + message->payload_length;
+        job->watch = &job->scratch->watch;
+        weir_watch_restart(job->watch, job->from);
+    }
+}
+
+/* Scans one piece from `at`. Returns its length; its hits end with a 0, which is no hit. */
+static uint32_t scan_piece(weir_job_ptr job, group_ptr group, uint32_t at)
+{
+    struct weir_scan scan;
+    const WEIR_MEM uint8_t *bytes;
+    uint32_t length = WEIR_MIN(job->to - at, WEIR_PIECE);
+    uint32_t run = WEIR_STORE_RUN(at);
+
+    if (job->views & WEIR_VIEW_PACKET) {
+        uint32_t offset = job->message->payload_offset + (at - job->from);
+
+        bytes = weir_frame_bytes(job->frame, offset);
+        run = weir_frame_run(job->frame, offset);
+    } else {
+        bytes = weir_store_bytes(job, at);
+    }
+    length = WEIR_MIN(length, run);
+
+    scan.transitions = TABLES(job)->half + group->transitions.first;
+    scan.first_accepting = group->first_accepting;
+    scan.state = job->watch->state;
+    scan.next_hit = job->scratch->hits;
+    weir_scan_lanes(&scan, bytes, length);
+    job->watch->state = scan.state;
+    *scan.next_hit = 0;
+    return length;
+}
+
+static void find_literals(weir_job_ptr job, group_ptr group)
+{
+    uint32_t at = job->from;
+
+    while (at != job->to) {
+        uint32_t length = scan_piece(job, group, at);
+        const WEIR_MEM uint32_t *hit;
+
+        for (hit = job->scratch->hits; *hit; hit++) {
+            const WEIR_MEM struct nic_output *output =
+                TABLES(job)->output + group->outputs.first +
+                (WEIR_HIT_STATE(*hit) - group->first_accepting);
+
+            job->watch->seen.word_0 |= output->fingerprint.word_0;
+            job->watch->seen.word_1 |= output->fingerprint.word_1;
+            job->watch->seen.word_2 |= output->fingerprint.word_2;
+            job->watch->seen.word_3 |= output->fingerprint.word_3;
+            if (output->candidates.count) {
+                WEIR_REACH_STAGE(job, LITERAL);
+                weir_consider(job, output, at + WEIR_HIT_INDEX(*hit) + 1);
+            }
+        }
+        at += length;
+    }
+}
+
+static void probe_header(weir_job_ptr job, group_ptr group)
+{
+    const WEIR_MEM struct nic_probe *probe = TABLES(job)->probe + group->header_probes.first;
+    uint32_t left;
+
+    for (left = group->header_probes.count; left; left--, probe++) {
+        uint32_t value = weir_header_value(job, probe->source, probe->offset) & 0xff;
+        uint32_t output = TABLES(job)->half[probe->outputs.first + value];
+
+        if (output)
+            weir_consider(job, TABLES(job)->output + output, job->to);
+    }
+}
+
+/* Probes those offsets from `start` that fall among the bytes of the pass. */
+static void probe_payload(weir_job_ptr job, group_ptr group, uint32_t start)
+{
+    const WEIR_MEM struct nic_probe *probe = TABLES(job)->probe + group->payload_probes.first;
+    uint32_t left = group->payload_probes.count;
+
+    if (!left || probe[left - 1].offset < job->from - start)
+        return;
+    for (; left && probe->offset < job->to - start; left--, probe++) {
+        uint32_t at = start + probe->offset;
+        uint32_t output;
+
+        if (probe->offset < job->from - start)
+            continue;
+        output = TABLES(job)->half[probe->outputs.first + weir_byte_at(job, at)];
+        if (output) {
+            WEIR_REACH_STAGE(job, LITERAL);
+            weir_consider(job, TABLES(job)->output + output, at + 1);
+        }
+    }
+}
+
+static void probe_payload_from_each_start(weir_job_ptr job, group_ptr group)
+{
+    uint32_t i;
+
+    if (job->views & WEIR_VIEW_PACKET)
+        probe_payload(job, group, job->from);
+    if (!(job->views & WEIR_VIEW_STREAM))
+        return;
+    for (i = 0; i < WEIR_ANCHORS; i++) {
+        uint32_t start = job->own->anchors[i];
+        int probed = (i && start == job->own->anchors[0]) ||
+                     (job->views & WEIR_VIEW_PACKET && start == job->from);
+
+        if (!probed)
+            probe_payload(job, group, start);
+    }
+}
+
+static int is_complete(weir_job_ptr job, const WEIR_MEM struct nic_filter *filter)
+{
+    weir_watch_ptr watch = job->watch;
+    uint32_t gates = !job->flow ? 0 : job->flow->gates;
+
+#define UNSEEN(word) (filter->fingerprint.word & ~(watch->seen.word | watch->seen_before.word))
+    return !(filter->header.needs & ~(uint32_t)job->message->facts) && !(filter->gates & ~gates) &&
+           !(UNSEEN(word_0) | UNSEEN(word_1) | UNSEEN(word_2) | UNSEEN(word_3));
+#undef UNSEEN
+}
+
+/* The last stage, which also disarms what can no longer match after these bytes. */
+static void judge_armed(weir_job_ptr job)
+{
+    weir_watch_ptr watch = job->watch;
+    uint32_t slot = watch->armed_count;
+
+    while (slot--) {
+        const WEIR_MEM struct nic_filter *filter = TABLES(job)->filter + watch->armed[slot].filter;
+
+        if (is_complete(job, filter)) {
+            job->stage = WEIR_STAGE_SUSPECT;
+            job->message->cause = filter->sid;
+        }
+        if (!WEIR_BEFORE(job->to, watch->armed[slot].until)) {
+            uint32_t last = --watch->armed_count;
+
+            watch->armed[slot].filter = watch->armed[last].filter;
+            watch->armed[slot].until = watch->armed[last].until;
+        }
+    }
+    if (WEIR_BEFORE(job->from, watch->spill_until) && job->stage != WEIR_STAGE_SUSPECT) {
+        job->stage = WEIR_STAGE_SUSPECT;
+        WEIR_COUNT(job, SPILLS);
+    }
+    watch->spill_until = WEIR_LATER(watch->spill_until, job->to);
+}
+
+void weir_filter(weir_job_ptr job, uint32_t views)
+{
+    uint32_t protocol = job->message->protocol;
+    group_ptr group = TABLES(job)->group + (protocol == WEIR_PROTOCOL_TCP   ? NIC_TRANSPORT_TCP
+                                            : protocol == WEIR_PROTOCOL_UDP ? NIC_TRANSPORT_UDP
+                                                                            : NIC_TRANSPORT_OTHER);
+
+    job->message->views |= views;
+    if (job->engine->config.send_everything) {
+        job->stage = WEIR_STAGE_SUSPECT;
+        return;
+    }
+    begin_pass(job, views);
+    probe_header(job, group);
+    if (job->from != job->to) {
+        probe_payload_from_each_start(job, group);
+        find_literals(job, group);
+    }
+    judge_armed(job);
+}

@@ -1,0 +1,15 @@
+/* Decides whether bytes are worth the host's time. It may say yes too often, never too rarely. */
+#ifndef WEIR_MICROC_FILTER_H
+#define WEIR_MICROC_FILTER_H
+
+#include "microc/dpi.h"
+
+/* One pass over the payload if `views` has PACKET, or else over the window's new bytes in the
+ * store. With both PACKET and STREAM, the payload must be exactly those bytes. A suspect leaves
+ * the job at WEIR_STAGE_SUSPECT. */
+void weir_filter(weir_job_ptr job, uint32_t views);
+
+/* Forgets the bytes before `at`, where the stream now goes on. */
+void weir_watch_restart(weir_watch_ptr watch, uint32_t at);
+
+#endif

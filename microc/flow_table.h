@@ -1,0 +1,29 @@
+/* Finds a packet's flow. A job that has a flow holds `job->locks` of it. */
+#ifndef WEIR_MICROC_FLOW_TABLE_H
+#define WEIR_MICROC_FLOW_TABLE_H
+
+#include "microc/dpi.h"
+
+/* Locks the sender's side, and sets the handle and serial in the message. Leaves the job without
+ * a flow when there is none and `create` is false, or when no slot can be freed. */
+void weir_flow_find(weir_job_ptr job, int create);
+
+/* Locks both sides of the flow that the message names, if it still exists. Its direction facts
+ * choose the job's own side. */
+void weir_flow_recall(weir_job_ptr job);
+
+/* Trades the lock of one side for both. False, and no flow, if the flow ended in between. */
+int weir_flow_lock_both(weir_job_ptr job);
+
+void weir_flow_release(weir_job_ptr job);
+
+/* Begins a new flow under the same key, with `client` as its client. Needs both locks. */
+void weir_flow_restart(weir_job_ptr job, weir_side_ptr client);
+
+/* Whether the flow has been silent for so long that it has probably ended. */
+int weir_flow_is_idle(weir_job_ptr job, weir_flow_ptr flow);
+
+#define WEIR_AT_HOST(side) ((side)->suspects != (side)->verdicts)
+#define WEIR_FLOW_AT_HOST(flow) (WEIR_AT_HOST(&(flow)->sides[0]) || WEIR_AT_HOST(&(flow)->sides[1]))
+
+#endif

@@ -1,0 +1,36 @@
+/* The extern's only contact with a machine. Each target has a weir_platform.h that defines:
+ *
+ *   WEIR_MEM       qualifies memory outside the thread: tables, flows, frames and scratch
+ *   WEIR_LOCAL     qualifies the thread's local memory
+ *   WEIR_LANES     how many parts of a payload are scanned side by side
+ *   WEIR_PIECE     the most bytes scanned at once; scratch takes four bytes for each
+ *   WEIR_PATIENCE  how often a verdict yields to an earlier one before that counts as lost
+ *
+ *   struct weir_frame, the packet from its Ethernet header on (a fetch: its body), with
+ *     uint32_t weir_frame_length(frame)
+ *     WEIR_MEM uint8_t *weir_frame_bytes(frame, offset)
+ *     uint32_t weir_frame_run(frame, offset)        bytes that are contiguous from there
+ *     uint32_t weir_frame_seconds(frame)
+ *     int weir_frame_checksums_hold(frame, request, end)
+ *
+ *   uint32_t weir_test_and_set(word, bits)          atomic; returns the word as it was
+ *   void weir_clear_bits(word, bits)                atomic
+ *   uint32_t weir_fetch_and_add(word, amount)       atomic; returns the word as it was
+ *   void weir_increment(WEIR_MEM uint64_t *)        atomic
+ *   void weir_yield(void)
+ *
+ *   void weir_copy(to, from, length), int weir_differ(a, b, length), void weir_zero(to, length)
+ *   uint32_t weir_hash(words, secret)               keyed; see flow_key.h
+ */
+#ifndef WEIR_MICROC_PLATFORM_H
+#define WEIR_MICROC_PLATFORM_H
+
+#include "weir_platform.h"
+
+#define WEIR_TABLE WEIR_MEM
+#include "dfa_compiler/inspection.h"
+#include "dfa_compiler/nic_layout.h"
+#include "p4src/constants.h"
+#include "p4src/dpi_headers.h"
+
+#endif

@@ -1,0 +1,83 @@
+#include "microc/pressure.h"
+
+#include "microc/flow_table.h"
+#include "microc/lock.h"
+#include "microc/store.h"
+#include "microc/stream.h"
+
+#define SWEEP_FLOWS 32u
+#define ORDERLY_WEIGHT (2 * WEIR_ORDERLY_BLOCKS)
+
+#define FLOW(job, handle) ((job)->engine->config.flows + (handle))
+#define WEIGHT(flow) ((flow)->sides[0].block_count + (flow)->sides[1].block_count)
+
+static void weigh(weir_job_ptr job, uint32_t handle)
+{
+    uint32_t weight = WEIGHT(FLOW(job, handle));
+
+    if (weight > ORDERLY_WEIGHT && weight > WEIGHT(FLOW(job, job->engine->heaviest_flow)))
+        job->engine->heaviest_flow = handle;
+}
+
+void weir_note_weight(weir_job_ptr job)
+{
+    weigh(job, job->message->flow);
+}
+
+/* Looks at the next few flows. Returns the one with blocks that has been silent longest, or 0. */
+static uint32_t sweep(weir_job_ptr job)
+{
+    uint32_t handle = job->engine->sweep_hand;
+    uint32_t quietest = 0;
+    uint32_t left;
+
+    for (left = SWEEP_FLOWS; left; left--) {
+        handle = handle < job->engine->flows_made ? handle + 1 : 1;
+        weigh(job, handle);
+        if (WEIGHT(FLOW(job, handle)) && (!quietest || WEIR_BEFORE(FLOW(job, handle)->last_seen,
+                                                                   FLOW(job, quietest)->last_seen)))
+            quietest = handle;
+    }
+    job->engine->sweep_hand = handle;
+    return quietest;
+}
+
+/* Empties the flow, unless freeing what it no longer needs brings it down to `allowance`. */
+static void give_way(weir_job_ptr job, weir_flow_ptr flow, uint32_t allowance)
+{
+    weir_side_ptr first = &flow->sides[0];
+    weir_side_ptr second = &flow->sides[1];
+
+    if (!weir_try_lock(&flow->locks, WEIR_BOTH_SIDES))
+        return;
+    weir_stream_trim(job, first, second);
+    weir_stream_trim(job, second, first);
+    if (WEIGHT(flow) > allowance) {
+        if (first->high != first->edge || second->high != second->edge)
+            flow->flags |= WEIR_FLOW_FAULTY;
+        weir_stream_forget(job, first);
+        weir_stream_forget(job, second);
+        WEIR_COUNT(job, STREAMS_GAVE_WAY);
+    }
+    weir_clear_bits(&flow->locks, WEIR_BOTH_SIDES);
+}
+
+void weir_relieve_pressure(weir_job_ptr job)
+{
+    weir_engine_ptr engine = job->engine;
+    uint32_t pool = engine->config.block_count;
+    uint32_t spare = pool - engine->blocks_held;
+    weir_flow_ptr quietest;
+    weir_flow_ptr heaviest;
+
+    if (spare * 10 > pool)
+        return;
+    quietest = FLOW(job, sweep(job));
+    heaviest = FLOW(job, engine->heaviest_flow);
+
+    /* An orderly flow in use pays only when there is no other kind and the pool is all but gone. */
+    if (WEIGHT(heaviest) > ORDERLY_WEIGHT)
+        give_way(job, heaviest, ORDERLY_WEIGHT);
+    else if (WEIGHT(quietest) && (spare * 32 <= pool || weir_flow_is_idle(job, quietest)))
+        give_way(job, quietest, 0);
+}

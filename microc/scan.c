@@ -1,0 +1,58 @@
+#include "microc/scan.h"
+
+/* A lane that starts cold has the right state after this many bytes and one more. */
+#define OVERLAP (NIC_LITERAL_BYTES - 1)
+
+/* Below this the lanes would do little but warm up. */
+#define FEWEST_BYTES (OVERLAP + 2 * WEIR_LANES)
+
+#define NEXT(transitions, state, byte) ((transitions)[(state) << 8 | (byte)])
+
+void weir_scan_lane(WEIR_LOCAL struct weir_scan *scan, const WEIR_MEM uint8_t *bytes, uint32_t from,
+                    uint32_t to)
+{
+    const WEIR_MEM uint16_t *transitions = scan->transitions;
+    WEIR_MEM uint32_t *next_hit = scan->next_hit;
+    uint32_t first_accepting = scan->first_accepting;
+    uint32_t state = scan->state;
+
+    for (; from < to; from++) {
+        state = NEXT(transitions, state, bytes[from]);
+        if (state >= first_accepting)
+            *next_hit++ = WEIR_HIT(state, from);
+    }
+    scan->state = state;
+    scan->next_hit = next_hit;
+}
+
+void weir_scan_lanes(WEIR_LOCAL struct weir_scan *scan, const WEIR_MEM uint8_t *bytes,
+                     uint32_t length)
+{
+    uint32_t done = 0;
+
+    if (length >= FEWEST_BYTES) {
+        const WEIR_MEM uint16_t *transitions = scan->transitions;
+        WEIR_MEM uint32_t *next_hit = scan->next_hit;
+        uint32_t first_accepting = scan->first_accepting;
+        uint32_t stride = (length - OVERLAP) / WEIR_LANES;
+        uint32_t states[WEIR_LANES];
+        uint32_t lane;
+        uint32_t step;
+
+        for (lane = 0; lane < WEIR_LANES; lane++)
+            states[lane] = lane ? 0 : scan->state;
+        for (step = 0; step < stride + OVERLAP; step++) {
+            for (lane = 0; lane < WEIR_LANES; lane++) {
+                uint32_t index = lane * stride + step;
+
+                states[lane] = NEXT(transitions, states[lane], bytes[index]);
+                if (states[lane] >= first_accepting)
+                    *next_hit++ = WEIR_HIT(states[lane], index);
+            }
+        }
+        scan->state = states[WEIR_LANES - 1];
+        scan->next_hit = next_hit;
+        done = WEIR_LANES * stride + OVERLAP;
+    }
+    weir_scan_lane(scan, bytes, done, length);
+}

@@ -1,0 +1,169 @@
+/* All that the extern remembers. Zeroed memory is a valid, empty state.
+ *
+ * Stream positions are TCP sequence numbers, so they are compared by subtraction. */
+#ifndef WEIR_MICROC_STATE_H
+#define WEIR_MICROC_STATE_H
+
+#include "microc/counters.h"
+#include "microc/flow_key.h"
+#include "microc/platform.h"
+
+/* 0xfffffff0 is before 0x10, since 0xfffffff0 - 0x10 has its top bit set. */
+#define WEIR_BEFORE(a, b) ((uint32_t)((a) - (b)) >> 31)
+#define WEIR_EARLIER(a, b) (WEIR_BEFORE(a, b) ? (a) : (b))
+#define WEIR_LATER(a, b) (WEIR_BEFORE(a, b) ? (b) : (a))
+#define WEIR_MIN(a, b) ((a) < (b) ? (a) : (b))
+
+#define WEIR_BLOCK_BYTES 1024u
+
+/* A stretch of one stream, in a list sorted by position. Block 0 stands for none. */
+struct weir_block {
+    uint32_t at;
+    uint32_t previous;
+    uint32_t next;
+    /* Orderly streams never touch `present`, which says which early bytes have arrived. */
+    uint32_t has_early;
+    uint8_t bytes[WEIR_BLOCK_BYTES];
+    uint32_t present[WEIR_BLOCK_BYTES / 32];
+};
+
+#define WEIR_ARMED_SLOTS 8
+
+struct weir_armed {
+    uint32_t filter;
+    uint32_t until;
+};
+
+/* What the filter has seen of a stream, or of one payload. */
+struct weir_watch {
+    uint32_t state;
+    uint32_t armed_count;
+    /* Once the slots overflow, everything is a suspect up to here. */
+    uint32_t spill_until;
+    /* Literals seen since `epoch`, and in the epoch before. Together they cover the window. */
+    uint32_t epoch;
+    struct nic_fingerprint seen;
+    struct nic_fingerprint seen_before;
+    struct weir_armed armed[WEIR_ARMED_SLOTS];
+};
+
+#define WEIR_SIDE_SEEN 0x01u
+#define WEIR_SIDE_OPEN 0x02u /* Its positions are known. */
+#define WEIR_SIDE_SYN 0x04u  /* They are known from the handshake. */
+#define WEIR_SIDE_FIN 0x08u
+#define WEIR_SIDE_ACKS 0x10u /* It has acknowledged data. */
+#define WEIR_SIDE_GAPPED 0x20u
+
+/* The start of the stream, then those of the latest turns. */
+#define WEIR_ANCHORS 5
+
+/* One direction of a flow. Only the holder of its lock writes it; the peer reads single words. */
+struct weir_side {
+    uint32_t flags;
+    uint32_t acknowledged; /* Of the peer's bytes. */
+    uint32_t segments;     /* With new data. */
+    uint32_t peer_segments;
+
+    uint32_t floor;     /* No window begins before this. */
+    uint32_t kept_from; /* Past `floor` only when the stream had to give way. */
+    uint32_t edge;      /* The next byte in order. */
+    uint32_t high;      /* Past `edge` when early bytes are stored. */
+
+    uint32_t first_block;
+    uint32_t last_block;
+    uint32_t cursor_block;
+    uint32_t block_count;
+
+    uint16_t suspects;
+    uint16_t verdicts;
+    uint32_t pinned_from; /* While those two differ, the host may fetch from here on. */
+
+    uint32_t anchors[WEIR_ANCHORS];
+    struct weir_watch watch;
+};
+
+#define WEIR_FLOW_STREAM 0x01u
+#define WEIR_FLOW_ESTABLISHED 0x02u
+#define WEIR_FLOW_RESET 0x04u
+#define WEIR_FLOW_CLOSED 0x08u
+#define WEIR_FLOW_RIVAL 0x10u /* A second SYN waits for the other end to accept it. */
+#define WEIR_FLOW_BYPASS 0x20u
+#define WEIR_FLOW_FAULTY 0x40u /* Forwarded bytes escaped inspection. */
+
+#define WEIR_BOTH_SIDES 3u
+
+/* Sides are in the order of the key. Writing anything but a side takes both locks. */
+struct weir_flow {
+    uint32_t locks;
+    uint32_t serial;
+    uint32_t key[WEIR_KEY_WORDS];
+    uint32_t last_seen; /* Either side writes it. */
+
+    /* From here on a restart clears everything. */
+    uint32_t flags;
+    uint32_t client;
+    uint32_t gates;
+    uint32_t classes;
+    uint32_t match_id;
+    uint32_t rival_side;
+    uint32_t rival_start;
+    struct weir_side sides[2];
+};
+
+#define WEIR_WAYS 15
+#define WEIR_HANDLE_MASK 0x00ffffffu
+
+/* A way is 8 bits of the hash above a flow's handle. They fill in order and never empty. */
+struct weir_bucket {
+    uint32_t lock;
+    uint32_t ways[WEIR_WAYS];
+};
+
+/* Set by the target before the first packet. */
+struct weir_config {
+    struct nic_image tables;
+    WEIR_MEM struct weir_bucket *buckets;
+    uint32_t bucket_mask;
+    WEIR_MEM struct weir_flow *flows; /* One for each way, and handle 0. */
+    WEIR_MEM struct weir_block *blocks;
+    uint32_t block_count; /* Block 0 included. */
+    uint32_t midstream;
+    uint32_t trust_checksums;
+    uint32_t send_everything;
+    uint32_t secret[WEIR_SECRET_WORDS];
+};
+
+struct weir_engine {
+    struct weir_config config;
+    uint32_t flows_made;
+
+    uint32_t pool_lock;
+    uint32_t free_blocks;
+    uint32_t blocks_made;
+    uint32_t blocks_held;
+
+    /* Hints for choosing who gives way. A stale one costs only a worse choice. */
+    uint32_t heaviest_flow;
+    uint32_t sweep_hand;
+
+    uint64_t stages[WEIR_STAGE_COUNT];
+    uint64_t counters[WEIR_COUNTER_COUNT];
+};
+
+/* Lanes overlap, so a piece can report more hits than it has bytes. */
+#define WEIR_MOST_HITS (WEIR_PIECE + WEIR_LANES * NIC_LITERAL_BYTES)
+
+/* One for each thread; too large for local memory. Nothing in it outlives a packet. */
+struct weir_scratch {
+    uint32_t key[WEIR_KEY_WORDS];
+    struct weir_watch watch;
+    uint32_t hits[WEIR_MOST_HITS];
+};
+
+typedef WEIR_MEM struct weir_engine *weir_engine_ptr;
+typedef WEIR_MEM struct weir_flow *weir_flow_ptr;
+typedef WEIR_MEM struct weir_side *weir_side_ptr;
+typedef WEIR_MEM struct weir_block *weir_block_ptr;
+typedef WEIR_MEM struct weir_watch *weir_watch_ptr;
+
+#endif

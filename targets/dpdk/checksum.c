@@ -1,0 +1,52 @@
+/* What a card's MAC reports: whether the IPv4, TCP and UDP checksums are right. */
+#include <rte_ip.h>
+
+#include "microc/platform.h"
+
+#define ALL_ONES 0xffff
+#define IPV6_ROUTING 43
+#define SEGMENT_ROUTING 4
+
+static uint32_t sum_of(const uint8_t *bytes, uint32_t length)
+{
+    return rte_raw_cksum(bytes, length);
+}
+
+/* While a routing header has segments left, the checksum covers the last of them. */
+static const uint8_t *final_destination(const uint8_t *ipv6)
+{
+    const uint8_t *routing = ipv6 + sizeof(struct rte_ipv6_hdr);
+    uint32_t units = routing[1];
+
+    if (ipv6[6] != IPV6_ROUTING || !routing[3] || units < 2)
+        return ipv6 + offsetof(struct rte_ipv6_hdr, dst_addr);
+    /* A segment routing header lists them backwards. */
+    return routing[2] == SEGMENT_ROUTING ? routing + 8 : routing + 8 + (size_t)8 * (units - 2);
+}
+
+int weir_frame_checksums_hold(const struct weir_frame *frame,
+                              const struct weir_dpi_request *request, uint32_t end)
+{
+    const uint8_t *network = frame->bytes + request->l3_offset;
+    const uint8_t *transport = frame->bytes + request->l4_offset;
+    uint32_t length = end - request->l4_offset;
+    int is_ipv4 = request->ip_version == 4;
+
+    if (is_ipv4 && sum_of(network, request->l4_offset - request->l3_offset) != ALL_ONES)
+        return 0;
+    if (request->protocol != WEIR_PROTOCOL_TCP && request->protocol != WEIR_PROTOCOL_UDP)
+        return 1;
+    /* A UDP sender may leave the checksum out. */
+    if (request->protocol == WEIR_PROTOCOL_UDP && !transport[6] && !transport[7])
+        return 1;
+
+    rte_be32_t rest[] = {rte_cpu_to_be_32(length), rte_cpu_to_be_32(request->protocol)};
+    uint32_t sum = sum_of((const uint8_t *)rest, sizeof rest) + sum_of(transport, length);
+
+    if (is_ipv4)
+        sum += sum_of(network + offsetof(struct rte_ipv4_hdr, src_addr), 8);
+    else
+        sum += sum_of(network + offsetof(struct rte_ipv6_hdr, src_addr), 16) +
+               sum_of(final_destination(network), 16);
+    return sum % ALL_ONES == 0;
+}

@@ -1,0 +1,32 @@
+/* The software NIC's platform. One core owns an engine, so nothing needs to be atomic. */
+#ifndef WEIR_DPDK_PLATFORM_H
+#define WEIR_DPDK_PLATFORM_H
+
+#include "p4src/dpi_headers.h"
+#include "targets/hosted/primitives.h"
+
+#define WEIR_LANES 8
+#define WEIR_PIECE 4096u
+#define WEIR_PATIENCE 0
+
+struct weir_frame {
+    uint8_t *bytes; /* Written only for a fetch. */
+    uint32_t length;
+    uint32_t seconds;
+};
+
+#define weir_frame_length(frame) ((frame)->length)
+#define weir_frame_bytes(frame, offset) ((frame)->bytes + (offset))
+#define weir_frame_run(frame, offset) ((frame)->length - (offset))
+#define weir_frame_seconds(frame) ((frame)->seconds)
+
+int weir_frame_checksums_hold(const struct weir_frame *frame,
+                              const struct weir_dpi_request *request, uint32_t end);
+
+#define weir_test_and_set(word, bits) ((void)(word), 0u)
+#define weir_clear_bits(word, bits) ((void)(word))
+#define weir_fetch_and_add(word, amount) ((*(word) += (amount)) - (amount))
+#define weir_increment(counter) (++*(counter))
+#define weir_yield() ((void)0)
+
+#endif
