@@ -23,7 +23,7 @@ HALT_ON_ERROR := ASAN_OPTIONS=halt_on_error=1:abort_on_error=1 \
 .DELETE_ON_ERROR:
 
 all: $(RELEASE)/build.ninja
-	@$(BIN)/meson compile -C $(RELEASE)
+	@$(BIN)/ninja -C $(RELEASE)
 	@$(BIN)/meson install -C $(RELEASE) --no-rebuild --only-changed --quiet
 
 run: all $(if $(PCAP),,$(EXAMPLE_PCAP))
@@ -83,7 +83,7 @@ $(SANITIZE)/build.ninja: | c-tests
 	$(BIN)/meson setup $(SANITIZE) -Dtests=enabled -Doptimization=1 -Db_sanitize=address,undefined
 
 sanitized: $(SANITIZE)/build.ninja
-	@$(BIN)/meson compile -C $(SANITIZE)
+	@$(BIN)/ninja -C $(SANITIZE)
 
 $(EXAMPLE_PCAP): examples/make_capture.py | venv $(VENV)/has-examples
 	@mkdir -p $(@D)

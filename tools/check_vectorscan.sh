@@ -21,7 +21,7 @@ fi
 
 [ -e "$folder/build/build.ninja" ] ||
     meson setup "$folder/build" -Dtests=disabled -Ddebug=false -Dpkg_config_path="$folder"
-meson compile -C "$folder/build"
+ninja -C "$folder/build"
 weir run "$@" -l "$folder/expected" >/dev/null
 
 export WEIR_DPDK="$folder/build/targets/dpdk/weir-dpdk" LD_LIBRARY_PATH="$libraries"
