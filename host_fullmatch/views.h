@@ -22,7 +22,9 @@ struct findings {
 /* Whether the rule's matches in this suspect have a place in a TCP stream. */
 static inline bool matches_in_stream(const struct db_rule *rule, const struct suspect *suspect)
 {
-    return !(rule->views & WEIR_VIEW_PACKET) && suspect_is(suspect, WEIR_FACT_HAS_STREAM);
+    /* A payload that is only LONE, such as that of a RST, claims a place that it never gets. */
+    return !(rule->views & WEIR_VIEW_PACKET) && suspect_is(suspect, WEIR_FACT_HAS_STREAM) &&
+           suspect->views & (WEIR_VIEW_SEGMENT | WEIR_VIEW_EARLY | WEIR_VIEW_STREAM);
 }
 
 /* Runs the payload tests of a rule that has some. `spent` is that of the suspect's direction. */

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from dfa_compiler.host import build_host_database
-from dfa_compiler.inspection import WINDOW_BYTES
+from dfa_compiler.inspection import WINDOW_BYTES, View
 from tests.host.host import parsed
 from tests.host.messages import Stream
 from tests.support.reference.payload import Sight, last_occurrence
@@ -24,6 +24,14 @@ def test_an_early_match_spends_nothing_in_the_gap(host):
         stream = Stream(flow)
         assert host.sids(stream.early(6, b"attack")) == [1]
         assert host.sids(stream.segment(filling, released=b"attack"), stream) == sids
+
+
+def test_a_payload_that_joins_no_stream_leaves_no_mark_on_it(host):
+    host.load('content:"attack";', 'pass tcp any any -> any any (content:"safe";)')
+    stream = Stream()
+    for payload, sids in [(b"attack", [1]), (b"safe", [])]:
+        assert host.sids(stream.repeat(0, payload, View.PACKET | View.LONE)) == sids
+    assert host.sids(stream.segment(b"attack")) == [1]
 
 
 def test_spent_ranges_are_bounded(host):
