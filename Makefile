@@ -31,6 +31,7 @@ run: all $(if $(PCAP),,$(EXAMPLE_PCAP))
 
 test: dev-venv c-tests sanitized
 	@tools/install_packages.sh test
+	$(BIN)/python tools/microc_budget.py $(RELEASE)
 	$(BIN)/meson test -C $(RELEASE) --print-errorlogs
 	$(HALT_ON_ERROR) $(BIN)/meson test -C $(SANITIZE) --print-errorlogs --timeout-multiplier 4
 	$(HALT_ON_ERROR) WEIR_DPDK="$(CURDIR)/$(SANITIZE)/targets/dpdk/weir-dpdk" \

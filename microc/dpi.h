@@ -2,6 +2,7 @@
 #ifndef WEIR_MICROC_DPI_H
 #define WEIR_MICROC_DPI_H
 
+#include "microc/scan.h"
 #include "microc/state.h"
 
 /* A thread's local state. The target sets the first six members. */
@@ -29,6 +30,7 @@ struct weir_job {
     uint32_t destination_groups;
     uint32_t source_port;
     uint32_t destination_port;
+    struct weir_scan scan;
 };
 
 typedef WEIR_LOCAL struct weir_job *weir_job_ptr;

@@ -51,7 +51,7 @@ static void begin_pass(weir_job_ptr job, uint32_t views)
 /* Scans one piece from `at`. Returns its length; its hits end with a 0, which is no hit. */
 static uint32_t scan_piece(weir_job_ptr job, group_ptr group, uint32_t at)
 {
-    struct weir_scan scan;
+    WEIR_LOCAL struct weir_scan *scan = &job->scan;
     const WEIR_MEM uint8_t *bytes;
     uint32_t length = WEIR_MIN(job->to - at, WEIR_PIECE);
     uint32_t run = WEIR_STORE_RUN(at);
@@ -66,13 +66,13 @@ static uint32_t scan_piece(weir_job_ptr job, group_ptr group, uint32_t at)
     }
     length = WEIR_MIN(length, run);
 
-    scan.transitions = TABLES(job)->half + group->transitions.first;
-    scan.first_accepting = group->first_accepting;
-    scan.state = job->watch->state;
-    scan.next_hit = job->scratch->hits;
-    weir_scan_lanes(&scan, bytes, length);
-    job->watch->state = scan.state;
-    *scan.next_hit = 0;
+    scan->transitions = TABLES(job)->half + group->transitions.first;
+    scan->first_accepting = group->first_accepting;
+    scan->state = job->watch->state;
+    scan->next_hit = job->scratch->hits;
+    weir_scan_lanes(scan, bytes, length);
+    job->watch->state = scan->state;
+    *scan->next_hit = 0;
     return length;
 }
 

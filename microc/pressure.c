@@ -65,7 +65,7 @@ static void give_way(weir_job_ptr job, weir_flow_ptr flow, uint32_t allowance)
 void weir_relieve_pressure(weir_job_ptr job)
 {
     weir_engine_ptr engine = job->engine;
-    uint32_t pool = engine->config.block_count;
+    uint32_t pool = engine->config.block_count - 1;
     uint32_t spare = pool - engine->blocks_held;
     weir_flow_ptr quietest;
     weir_flow_ptr heaviest;

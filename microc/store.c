@@ -188,7 +188,7 @@ int weir_store_contradicts(weir_job_ptr job, uint32_t from)
             from += count_run(block, from, run, 0);
             continue;
         }
-        if (weir_differ(block->bytes + from % WEIR_BLOCK_BYTES,
+        if (weir_differ(weir_store_bytes(job, from),
                         weir_frame_bytes(job->frame, frame_offset(job, from)), run))
             return 1;
         from += run;

@@ -13,7 +13,7 @@ struct message_queue {
 };
 
 /* A host_send_fn, whose link is the queue. */
-void message_queue_push(void *queue, const uint8_t *header, const uint8_t *body,
+void message_queue_push(void *link, const uint8_t *header, const uint8_t *body,
                         uint32_t body_length);
 
 /* The oldest message, valid until the next push, or NULL. */

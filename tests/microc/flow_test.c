@@ -1,0 +1,118 @@
+#include "tests/microc/rig.h"
+
+TEST(inline_a_forged_reset_and_syn_do_not_wipe_a_stream)
+{
+    start_engine(INLINE, 4, 64);
+    struct connection c = connect_from(1000, 1);
+
+    send_text(&c, CLIENT, 0, "quartz-");
+    run_packet(segment(&c, CLIENT, 7, WEIR_TCP_RST), "", 0);
+    clock_seconds += 10000;
+    run_packet(segment(&c, CLIENT, 6, WEIR_TCP_SYN), "", 0);
+    acknowledge(&c, SERVER, 0, 7, 0);
+    CHECK(settle(send_text(&c, CLIENT, 7, "vixen")).result.match_id == ATTACK_SID);
+}
+
+TEST(an_accepted_handshake_begins_a_new_flow_on_the_same_ports)
+{
+    for (enum mode mode = TAP; mode <= INLINE; mode++) {
+        start_engine(mode, 4, 64);
+        struct connection c = connect_from(1000, 1);
+
+        CHECK(!is_forwarded(settle(send_text(&c, CLIENT, 0, ATTACK))));
+        c = connect_from(1000, 0x40000000);
+        CHECK(is_forwarded(send_text(&c, CLIENT, 0, "quartz")));
+        CHECK(!is_forwarded(settle(send_text(&c, CLIENT, 6, "-vixen"))));
+    }
+}
+
+TEST(the_client_says_which_of_two_syn_acks_counts)
+{
+    struct connection decoy = {1000, {1, 5000}};
+    struct connection c = {1000, {1, 9000}};
+
+    start_engine(INLINE, 4, 64);
+    run_packet(segment(&c, CLIENT, -1, WEIR_TCP_SYN), "", 0);
+    run_packet(segment(&decoy, SERVER, -1, WEIR_TCP_SYN | WEIR_TCP_ACK), "", 0);
+    run_packet(segment(&c, SERVER, -1, WEIR_TCP_SYN | WEIR_TCP_ACK), "", 0);
+    acknowledge(&c, CLIENT, 0, 0, 0);
+    send_text(&c, SERVER, 0, "quartz");
+    CHECK(!is_forwarded(settle(send_text(&c, SERVER, 6, "-vixen"))));
+}
+
+TEST(a_closed_flow_gives_its_blocks_back)
+{
+    start_engine(TAP, 4, 64);
+    struct connection c = connect_from(1000, 1);
+
+    send_filler(&c, CLIENT, 0, 3000);
+    acknowledge(&c, CLIENT, 3000, 0, WEIR_TCP_FIN);
+    acknowledge(&c, SERVER, 0, 3001, WEIR_TCP_FIN);
+    CHECK(engine.blocks_held);
+    acknowledge(&c, CLIENT, 3001, 1, 0);
+    CHECK(!engine.blocks_held);
+}
+
+TEST(a_syn_flood_displaces_only_itself)
+{
+    start_engine(INLINE, 1, 64);
+    struct connection c = connect_from(1000, 1);
+
+    send_text(&c, CLIENT, 0, "quartz-");
+    for (uint16_t port = 2000; port < 2200; port++) {
+        struct connection flood = {port, {1, 1}};
+
+        clock_seconds++;
+        CHECK(is_forwarded(run_packet(segment(&flood, CLIENT, -1, WEIR_TCP_SYN), "", 0)));
+    }
+    CHECK(COUNTED(FLOWS_RECLAIMED) == 200 - (WEIR_WAYS - 1));
+    CHECK(!is_forwarded(settle(send_text(&c, CLIENT, 7, "vixen"))));
+}
+
+TEST(a_full_table_fails_closed_inline_until_a_flow_is_idle)
+{
+    for (enum mode mode = TAP; mode <= INLINE; mode++) {
+        struct connection late = {2000, {1, 1}};
+
+        start_engine(mode, 1, 64);
+        for (uint16_t port = 0; port < WEIR_WAYS; port++)
+            connect_from(port, 1);
+        struct packet p = send_text(&late, CLIENT, 0, ATTACK);
+        CHECK(p.result.next == (mode == INLINE ? WEIR_NEXT_FAULT : WEIR_NEXT_HOST));
+        CHECK(COUNTED(FLOW_TABLE_FULL) == 1);
+        clock_seconds += 601;
+        CHECK(is_forwarded(send_text(&late, CLIENT, 0, "harmless")));
+        CHECK(COUNTED(FLOWS_RECLAIMED) == 1);
+    }
+}
+
+TEST(the_flow_that_holds_most_gives_way_and_is_blocked)
+{
+    start_engine(INLINE, 4, 100);
+    struct connection orderly = connect_from(1000, 1);
+    struct connection hog = connect_from(1001, 1);
+
+    send_text(&orderly, CLIENT, 0, "quartz-");
+    for (uint32_t at = 1; at < 200 * WEIR_BLOCK_BYTES; at += WEIR_BLOCK_BYTES)
+        send_text(&hog, CLIENT, at, "x");
+    CHECK(COUNTED(STREAMS_GAVE_WAY) == 1 && !COUNTED(NOT_STORED) && engine.blocks_held == 1);
+    CHECK(send_text(&hog, CLIENT, 0, "x").result.next == WEIR_NEXT_FAULT);
+    CHECK(settle(send_text(&orderly, CLIENT, 7, "vixen")).result.match_id == ATTACK_SID);
+}
+
+TEST(a_stream_that_lost_its_history_fails_closed_at_its_next_suspect)
+{
+    start_engine(INLINE, 16, 100);
+    struct connection first = connect_from(1000, 1);
+
+    send_text(&first, CLIENT, 0, "quartz-");
+    for (uint16_t port = 2000; port < 2150; port++) {
+        struct connection c = connect_from(port, 1);
+
+        clock_seconds++;
+        CHECK(is_forwarded(send_text(&c, CLIENT, 0, "x")));
+    }
+    CHECK(settle(send_text(&first, CLIENT, 7, "vixen")).result.next == WEIR_NEXT_FAULT);
+    CHECK(COUNTED(FETCHES_SHORT) == 1);
+    CHECK(!is_forwarded(send_text(&first, CLIENT, 7, "vixen")));
+}
