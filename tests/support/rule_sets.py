@@ -40,9 +40,9 @@ def et_open_rules(shared):
 
 
 @functools.cache
-def et_open_compiled(shared, tmp_path_factory):
+def et_open_compiled(shared, folder):
     """Returns the bundle and the compiler's report."""
-    bundle = tmp_path_factory.mktemp("et-open") / "bundle"
+    bundle = folder / "et-open.bundle"
     return bundle, compile_rules(shared / _ET_OPEN, bundle)
 
 

@@ -1,8 +1,11 @@
 """A flow's state, and what each of its packets shows to the rules."""
 
+import copy
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from dfa_compiler.inspection import WINDOW_BYTES, Fact
+from dfa_compiler.model import Action
 from tests.support.connection import CLIENT, SERVER, Side
 from tests.support.frames import ACK, SYN, TCP, UDP
 from tests.support.reference.payload import Sight
@@ -40,16 +43,18 @@ class Direction:
     turns: list[int] = field(default_factory=list)
     peer_has_spoken: bool = False
     packets: int = 0
-    spent: dict[int, int] = field(default_factory=dict)
-    """For each sid, where the key of its last occurrence ends."""
+    spent: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
+    """For each sid, the offsets at which a key that ends there is spent."""
 
     def offset_of(self, sequence):
         return (sequence - self.first_sequence + 2**31) % 2**32 - 2**31
 
-    def window_from(self, new_from):
+    def window_from(self, old_edge):
+        """A turn whose first bytes were lost starts where they would have been."""
         if self.peer_has_spoken:
-            self.turns.append(new_from)
+            self.turns.append(old_edge)
             self.peer_has_spoken = False
+        new_from = max(old_edge, self.floor)
         first = max(new_from - WINDOW_BYTES, self.floor)
         sight = Sight(bytes(self.stream.data[first : self.stream.edge]), first, first)
         return Window(sight, new_from, [0, *self.turns[-TURNS:]])
@@ -58,9 +63,9 @@ class Direction:
         end = self.stream.end_of_hole()
         if end is None or self.acknowledged < end:
             return None
-        self.floor = end
+        old_edge, self.floor = self.stream.edge, end
         self.stream.advance_from(end)
-        return self.window_from(end)
+        return self.window_from(old_edge)
 
 
 class Flow:
@@ -78,12 +83,19 @@ class Flow:
     def sender_of(self, packet):
         return CLIENT if (packet.source, packet.source_port) == self._client else SERVER
 
+    def without_memory(self):
+        """What a packet with a bad checksum knows of its flow: direction and `established`."""
+        stranger = copy.copy(self)
+        stranger._has_stream, stranger.flowbits, stranger.verdict = False, None, None
+        return stranger
+
     def refuses(self, packet):
         """Whether the packet is dropped before any rule sees it."""
         if not self._inline or packet.bad_checksum:
             return self._inline
         direction = self.directions[self.sender_of(packet)]
-        if not self._has_stream or direction.first_sequence is None or not packet.payload:
+        is_compared = self._has_stream and self.verdict is not Action.PASS
+        if not is_compared or direction.first_sequence is None or not packet.payload:
             return False
         offset = direction.offset_of(packet.sequence + bool(packet.flags & SYN))
         below_ack = offset + len(packet.payload) <= direction.acknowledged
@@ -93,10 +105,12 @@ class Flow:
         """Returns the packet's own showing, after the peer's if its ACK skips a hole."""
         sender = self.sender_of(packet)
         own, peer = self.directions[sender], self.directions[sender.peer]
+        if packet.bad_checksum:
+            return [Showing(sender, Sight(packet.payload))]
         own.packets += 1
         if packet.protocol != TCP:
             self._established = own.packets > 0 and peer.packets > 0
-        if not self._has_stream or packet.bad_checksum:
+        if not self._has_stream:
             return [Showing(sender, Sight(packet.payload))]
 
         sequence = packet.sequence + bool(packet.flags & SYN)
@@ -119,7 +133,8 @@ class Flow:
             Fact.TO_CLIENT: sender is SERVER,
             Fact.ESTABLISHED: self._established or is_syn_with_data,
             Fact.NOT_ESTABLISHED: not self._established,
-            Fact.FIRST_IN_DIRECTION: self.directions[sender].packets == 1,
+            Fact.FIRST_IN_DIRECTION: self.directions[sender].packets == 1
+            and not packet.bad_checksum,
             Fact.IPV4: not packet.is_ipv6,
             Fact.IPV6: packet.is_ipv6,
             Fact.HAS_PORTS: packet.protocol in (TCP, UDP),

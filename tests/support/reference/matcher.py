@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from dfa_compiler.model import Action, Content, FlowbitVerb, Scope, ThresholdKind, Track
+from tests.support.connection import Side
 from tests.support.reference.flow import Flow
 from tests.support.reference.headers import field_holds, rules_for
 from tests.support.reference.payload import Sight, last_occurrence
@@ -49,17 +50,22 @@ class Reference:
         direction = flow, flow.sender_of(packet)
         if direction not in self._rules_by_direction:
             self._rules_by_direction[direction] = rules_for(self._rules, packet)
+        rules = [self._rules_by_direction.get((flow, side)) for side in Side]
+        if packet.bad_checksum:
+            flow = flow.without_memory()
         for showing in flow.accept(packet):
             if flow.verdict is None:
-                self._evaluate(index, packet, flow, showing)
+                self._evaluate(rules[showing.sender], index, packet, flow, showing)
 
-    def _evaluate(self, index, packet, flow, showing):
+    def _evaluate(self, rules, index, packet, flow, showing):
         facts, sizes = flow.facts(packet, showing.sender), flow.stream_sizes()
         seen = (
             showing.payload.data + (showing.window.sight.data if showing.window else b"")
         ).lower()
+        spent = flow.directions[showing.sender].spent
         is_own = showing.sender is flow.sender_of(packet)
-        for rule in self._rules_by_direction[flow, showing.sender]:
+        is_passed = False
+        for rule in rules:
             # The one short cut, which makes thousands of rules bearable.
             if self._longest_literals[rule.sid] not in seen:
                 continue
@@ -68,15 +74,14 @@ class Reference:
                 and not rule.needs.value & ~facts
                 and all(field_holds(test, packet, sizes) for test in rule.fields)
                 and all(_flowbit_holds(bit, flow.flowbits) for bit in rule.flowbits if bit.is_test)
-                and (match := _match(rule, showing, flow.directions[showing.sender].spent))
-                and self._act(index, packet, flow, rule, match) is Action.PASS
+                and (match := _match(rule, showing, spent[rule.sid]))
             ):
-                return
+                for bit in rule.flowbits:
+                    _change_flowbits(bit, flow.flowbits)
+                is_passed = is_passed or self._act(index, packet, flow, rule, match) is Action.PASS
 
     def _act(self, index, packet, flow, rule, match):
         """Returns the action that was taken, if any."""
-        for bit in rule.flowbits:
-            _change_flowbits(bit, flow.flowbits)
         acts, alerts = self._apply_threshold(rule, packet)
         if not acts:
             return None
@@ -114,38 +119,35 @@ def _match(rule, showing, spent):
     if rule.scope is Scope.PACKET:
         holds = not rule.payload or last_occurrence(rule.payload, showing.payload)
         return Match(rule.sid, "packet") if holds else None
-    in_payload = last_occurrence(rule.payload, showing.payload)
     if not showing.joins_stream:
-        return Match(rule.sid, "lone") if in_payload and rule.scope is Scope.STREAM else None
+        holds = rule.scope is Scope.STREAM and last_occurrence(rule.payload, showing.payload)
+        return Match(rule.sid, "lone") if holds else None
 
-    already = spent.get(rule.sid, 0)
-    keys = {
-        "window": _in_window(rule, showing.window, already) if showing.window else 0,
-        "segment": in_payload if rule.anchored else 0,
-        "early": in_payload if showing.is_early and not rule.negates else 0,
-    }
-    view = max(keys, key=keys.get)
-    if keys[view] <= already:
+    found = list(_in_window(rule, showing.window, spent)) if showing.window else []
+    in_payload = last_occurrence(rule.payload, showing.payload, spent)
+    if in_payload and (rule.anchored or (showing.is_early and not rule.negates)):
+        found.append(("segment" if rule.anchored else "early", showing.payload, in_payload))
+    if not found:
         return None
-    spent[rule.sid] = keys[view]
-    key_is_old = view == "window" and keys[view] <= showing.window.new_from
+    for _, sight, key in found:
+        spent.update(range(sight.first + 1, key), [key])
+    view, _, key = found[0]
+    key_is_old = view == "window" and key <= showing.window.new_from
     return Match(rule.sid, view, not in_payload, key_is_old)
 
 
-def _in_window(rule, window, already):
-    last = 0
+def _in_window(rule, window, spent):
     for origin in window.origins if rule.anchored else [window.sight.first]:
         first = max(origin, window.sight.first)
         sight = Sight(window.sight.between(first, window.sight.end), first, origin)
-        key = last_occurrence(rule.payload, sight)
+        key = last_occurrence(rule.payload, sight, spent)
         only_because_bytes_left = (
             rule.negates
             and key <= window.new_from
-            and last_occurrence(rule.payload, sight.until(window.new_from)) > already
+            and last_occurrence(rule.payload, sight.until(window.new_from), spent)
         )
-        if not only_because_bytes_left:
-            last = max(last, key)
-    return last
+        if key and not only_because_bytes_left:
+            yield "window", sight, key
 
 
 def _longest_literal(rule):
@@ -161,10 +163,14 @@ def _order_of_evaluation(rule):
 
 
 def _flowbit_holds(bit, flowbits):
+    if flowbits is None:
+        return False
     return any((name in flowbits) == (bit.verb is FlowbitVerb.IS_SET) for name in bit.names)
 
 
 def _change_flowbits(bit, flowbits):
+    if flowbits is None:
+        return
     if bit.verb is FlowbitVerb.SET:
         flowbits.update(bit.names)
     elif bit.verb is FlowbitVerb.UNSET:

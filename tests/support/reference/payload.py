@@ -59,18 +59,21 @@ def key_of(tests):
     return next((test for test in tests if isinstance(test, Pcre) and not test.negated), None)
 
 
-def last_occurrence(tests, sight):
-    """Where the key of the last match ends, or 0 when nothing matches."""
-    if not sight.data:
-        return 0
+def last_occurrence(tests, sight, spent=frozenset()):
+    """Where the key of the last match ends, leaving out the `spent` places. 0 if there is none."""
     key = key_of(tests)
+    if not sight.data or (key is None and sight.origin + 1 in spent):
+        return 0
     # Two ways to one state have the same future, so only the later key is worth keeping.
     keys = {State(sight.origin): sight.origin + 1}
     for test in tests:
         previous, keys = keys, {}
         for state, key_end in previous.items():
             for successor, mark in successors(test, state, sight):
-                keys[successor] = max(keys.get(successor, 0), mark if test is key else key_end)
+                if test is not key:
+                    keys[successor] = max(keys.get(successor, 0), key_end)
+                elif mark not in spent:
+                    keys[successor] = max(keys.get(successor, 0), mark)
     return max(keys.values(), default=0)
 
 
