@@ -1,0 +1,9 @@
+executable(
+  'scan_bench',
+  'payloads.c',
+  'scan_bench.c',
+  '../microc/scan.c',
+  '../targets/dpdk/region.c',
+  nic_tables_sources,
+  dependencies: [capture, dpdk_platform, hyperscan],
+)

@@ -4,6 +4,7 @@
  *   WEIR_LOCAL     qualifies the thread's local memory
  *   WEIR_LANES     how many parts of a payload are scanned side by side
  *   WEIR_PIECE     the most bytes scanned at once; scratch takes four bytes for each
+ *   WEIR_RARELY(c) is c, and says that it is seldom true
  *   WEIR_PATIENCE  how often a verdict yields to an earlier one before that counts as lost
  *
  *   struct weir_frame, the packet from its Ethernet header on (a fetch: its body), with

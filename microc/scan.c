@@ -18,7 +18,7 @@ void weir_scan_lane(WEIR_LOCAL struct weir_scan *scan, const WEIR_MEM uint8_t *b
 
     for (; from < to; from++) {
         state = NEXT(transitions, state, bytes[from]);
-        if (state >= first_accepting)
+        if (WEIR_RARELY(state >= first_accepting))
             *next_hit++ = WEIR_HIT(state, from);
     }
     scan->state = state;
@@ -34,19 +34,19 @@ void weir_scan_lanes(WEIR_LOCAL struct weir_scan *scan, const WEIR_MEM uint8_t *
         const WEIR_MEM uint16_t *transitions = scan->transitions;
         WEIR_MEM uint32_t *next_hit = scan->next_hit;
         uint32_t first_accepting = scan->first_accepting;
-        uint32_t stride = (length - OVERLAP) / WEIR_LANES;
-        uint32_t states[WEIR_LANES];
-        uint32_t lane;
-        uint32_t step;
+        size_t stride = (length - OVERLAP) / WEIR_LANES;
+        size_t states[WEIR_LANES];
+        size_t lane;
+        size_t step;
 
         for (lane = 0; lane < WEIR_LANES; lane++)
             states[lane] = lane ? 0 : scan->state;
         for (step = 0; step < stride + OVERLAP; step++) {
             for (lane = 0; lane < WEIR_LANES; lane++) {
-                uint32_t index = lane * stride + step;
+                size_t index = lane * stride + step;
 
                 states[lane] = NEXT(transitions, states[lane], bytes[index]);
-                if (states[lane] >= first_accepting)
+                if (WEIR_RARELY(states[lane] >= first_accepting))
                     *next_hit++ = WEIR_HIT(states[lane], index);
             }
         }

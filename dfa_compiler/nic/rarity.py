@@ -21,6 +21,7 @@ _COMMON_TEXT = (
 _COMMON_RUNS = frozenset(_COMMON_TEXT[at : at + 3] for at in range(len(_COMMON_TEXT) - 2))
 
 _EXPECTED_BITS = 1.5
+_AMPLE_BITS = 36.0
 
 
 def _bits_alone(byte: int) -> float:
@@ -68,8 +69,12 @@ def rarest_excerpt(pattern: bytes, most_bytes: int) -> Excerpt:
     length = min(most_bytes, len(text))
     bits = bits_of_each(text)
 
-    def score(start: int) -> float:
-        return _BITS_ALONE[text[start]] + sum(bits[start + 1 : start + length])
+    def rarity(start: int, count: int) -> float:
+        return _BITS_ALONE[text[start]] + sum(bits[start + 1 : start + min(count, length)])
 
-    start = max(range(len(text) - length + 1), key=score)
-    return Excerpt(text[start : start + length], start, score(start))
+    def merit(start: int) -> tuple[float, float]:
+        """Among those rare enough, a rare beginning keeps the automaton in its shallow states."""
+        return min(rarity(start, length), _AMPLE_BITS), rarity(start, 2) + rarity(start, 3)
+
+    start = max(range(len(text) - length + 1), key=merit)
+    return Excerpt(text[start : start + length], start, rarity(start, length))

@@ -5,7 +5,7 @@
 #include "p4src/dpi_headers.h"
 #include "targets/hosted/primitives.h"
 
-#define WEIR_LANES 8
+#define WEIR_LANES 12
 #define WEIR_PIECE 4096u
 #define WEIR_PATIENCE 0
 

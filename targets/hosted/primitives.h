@@ -9,6 +9,7 @@
 
 #define WEIR_MEM
 #define WEIR_LOCAL
+#define WEIR_RARELY(condition) __builtin_expect(condition, 0)
 
 #define weir_copy memcpy
 #define weir_differ(a, b, length) (memcmp(a, b, length) != 0)

@@ -13,6 +13,7 @@
 #define WEIR_LOCAL
 #endif
 
+#define WEIR_RARELY(condition) (condition)
 #define WEIR_LANES 4
 #define WEIR_PIECE 256u
 #define WEIR_PATIENCE 20000

@@ -1,0 +1,1 @@
+"""Benchmarks: each figure stands beside a peer's from the same run."""
