@@ -5,13 +5,14 @@ import re
 
 from tests.support.witness import FILLER
 
-LARGEST_SEGMENT = 30_000
+_SEGMENT_SIZES = [200, 536, 1460, 8960, 30_000, 30_000]
 _MOST_SINGLE_BYTES = 48
 
 
 def cut(data, rng):
     """Returns (start, end) pairs in order."""
-    cuts = {0, *rng.choice(_CUTTERS)(data, rng), *range(0, len(data), LARGEST_SEGMENT), len(data)}
+    regular = range(0, len(data), rng.choice(_SEGMENT_SIZES))
+    cuts = {*regular, *rng.choice(_CUTTERS)(data, rng), len(data)}
     return list(itertools.pairwise(sorted(cuts)))
 
 
@@ -56,9 +57,4 @@ def _anywhere(data, rng):
     return rng.choices(range(len(data)), k=rng.randint(1, 6))
 
 
-def _by_segment_size(data, rng):
-    return range(0, len(data), rng.choice([536, 1460, 8960]))
-
-
 _CUTTERS = [_whole, _single_bytes, _before_last_byte, *[_inside_patterns] * 2, _anywhere]
-_CUTTERS.append(_by_segment_size)

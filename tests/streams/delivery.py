@@ -41,6 +41,7 @@ class Delivery:
         self._connection, self._rng, self._inline = connection, rng, inline
         self._sent = [b"", b""]
         self._received = Reassembly(), Reassembly()
+        self._ends_of_gaps = [0, 0]
         self._acknowledges = rng.random() < 0.8
         self._has_rivals = rng.random() < 0.3
         self.packets = connection.handshake()
@@ -95,7 +96,9 @@ class Delivery:
             self._emit(sender, start, self._sent[sender][start:end])
             if (sender, start, end) == unseen:
                 self.packets.pop()
-        self._acknowledge(unseen[0])
+        sender, _, end = unseen
+        self._ends_of_gaps[sender] = end
+        self._acknowledge(sender)
         self.mishaps["unseen"] += 1
 
     def _send_among_mishaps(self, sender, start, end):
@@ -129,8 +132,8 @@ class Delivery:
             self.mishaps["overlap"] += 1
 
     def _comparable(self, sender, start):
-        """How much older than a window bytes may be and still be compared is up to the NIC."""
-        return max(start, self._received[sender].edge - WINDOW_BYTES, 0)
+        """Whether it can compare bytes before the window, or before a gap, is up to the NIC."""
+        return max(start, self._received[sender].edge - WINDOW_BYTES, self._ends_of_gaps[sender])
 
     def _emit(self, sender, start, data):
         self.packets.append(self._packet(sender, start, data))

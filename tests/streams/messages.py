@@ -44,7 +44,9 @@ def _shifted(data, seams, rule, rng):
 def _stretched_to_window_edge(data, seams, rule, rng):
     """Its first byte is about to leave the window when its last byte comes."""
     gap = FILLER * (WINDOW_BYTES + 1 + rng.randint(-2, 2) - len(data.strip(FILLER)))
-    return _inserted(data, rng.choice(seams[1:] or seams), gap)
+    # The NIC ages what it has seen by stream position, so the message starts anywhere.
+    lead = b"" if rule.anchored else FILLER * rng.choice([0, rng.randrange(WINDOW_BYTES)])
+    return lead + _inserted(data, rng.choice(seams[1:] or seams), gap)
 
 
 def _padded(data, seams, rule, rng):
@@ -75,6 +77,7 @@ _CHANGES = [
     _unchanged,
     _one_byte_changed,
     _shifted,
+    _stretched_to_window_edge,
     _stretched_to_window_edge,
     _padded,
     _repeated,

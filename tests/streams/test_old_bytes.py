@@ -1,4 +1,4 @@
-"""Segments far behind the stream's edge, which the generated streams leave out."""
+"""Segments that repeat bytes from before the window, which the generated streams leave out."""
 
 import pytest
 
@@ -6,31 +6,32 @@ from tests.support.connection import CLIENT, SERVER, Connection
 from tests.support.engines import run_weir
 from tests.support.pcap import read_pcap, write_packets
 
-SEGMENT_SIZE, STREAM_SIZE = 1000, 50_000
+CONNECTION = Connection()
+NEVER_ACKNOWLEDGED = [
+    packet
+    for offset in range(0, 50_000, 1000)
+    for packet in (CONNECTION.packet(CLIENT, offset, bytes(1000)), CONNECTION.packet(SERVER))
+]
+START_SKIPPED = [CONNECTION.packet(CLIENT, 6, b"."), CONNECTION.packet(SERVER, acknowledged=7)]
 
 
-def run_with_rewritten_start(folder, *flags):
-    """Nothing is acknowledged, and the last packet puts an attack over the first bytes."""
-    connection, rules = Connection(), folder / "test.rules"
+def attack_first_bytes(history, folder, *flags):
+    """Returns the index of the attack, the alerts, and the indexes of what was forwarded."""
+    rules = folder / "test.rules"
     rules.write_text('drop tcp any any -> any any (content:"attack"; sid:1;)\n')
-    packets = connection.handshake()
-    for offset in range(0, STREAM_SIZE, SEGMENT_SIZE):
-        packets += [
-            connection.packet(CLIENT, offset, bytes(SEGMENT_SIZE)),
-            connection.packet(SERVER),
-        ]
-    packets.append(connection.packet(CLIENT, 0, b"attack"))
+    packets = [*CONNECTION.handshake(), *history, CONNECTION.packet(CLIENT, 0, b"attack")]
     capture, output = write_packets(folder / "in.pcap", packets), folder / "out.pcap"
     alerts = run_weir(rules, capture, folder, "-w", output, *flags)
     return len(packets) - 1, alerts, [time for time, _ in read_pcap(output)]
 
 
 @pytest.mark.parametrize("flags", [[], ["--no-prefilter"]], ids=str)
-def test_a_tap_inspects_what_is_too_old_to_compare(flags, tmp_path):
-    last, alerts, _ = run_with_rewritten_start(tmp_path, *flags)
-    assert [(alert.time, alert.sid) for alert in alerts] == [(last, 1)]
+@pytest.mark.parametrize("history", [NEVER_ACKNOWLEDGED, START_SKIPPED], ids=["old", "skipped"])
+def test_a_tap_inspects_what_it_cannot_compare(history, flags, tmp_path):
+    attack, alerts, _ = attack_first_bytes(history, tmp_path, *flags)
+    assert [(alert.time, alert.sid) for alert in alerts] == [(attack, 1)]
 
 
 def test_inline_no_unacknowledged_byte_is_too_old_to_compare(tmp_path):
-    last, alerts, forwarded = run_with_rewritten_start(tmp_path, "--ips")
-    assert (alerts, forwarded) == ([], list(range(last)))
+    attack, alerts, forwarded = attack_first_bytes(NEVER_ACKNOWLEDGED, tmp_path, "--ips")
+    assert (alerts, forwarded) == ([], list(range(attack)))

@@ -64,6 +64,7 @@ class Reference:
         ).lower()
         spent = flow.directions[showing.sender].spent
         is_own = showing.sender is flow.sender_of(packet)
+        addresses = (packet.source, packet.destination)[:: 1 if is_own else -1]
         is_passed = False
         for rule in rules:
             # The one short cut, which makes thousands of rules bearable.
@@ -78,11 +79,12 @@ class Reference:
             ):
                 for bit in rule.flowbits:
                     _change_flowbits(bit, flow.flowbits)
-                is_passed = is_passed or self._act(index, packet, flow, rule, match) is Action.PASS
+                if not is_passed:
+                    is_passed = self._act(index, addresses, flow, rule, match) is Action.PASS
 
-    def _act(self, index, packet, flow, rule, match):
+    def _act(self, index, addresses, flow, rule, match):
         """Returns the action that was taken, if any."""
-        acts, alerts = self._apply_threshold(rule, packet)
+        acts, alerts = self._apply_threshold(rule, *addresses)
         if not acts:
             return None
         if alerts and not rule.no_alert and rule.action is not Action.PASS:
@@ -95,14 +97,14 @@ class Reference:
             flow.verdict = rule.action
         return rule.action
 
-    def _apply_threshold(self, rule, packet):
+    def _apply_threshold(self, rule, source, destination):
         """Returns whether the rule acts, and whether it alerts."""
         if rule.threshold is None:
             return True, True
         tracked = {
-            Track.BY_SOURCE: packet.source,
-            Track.BY_DESTINATION: packet.destination,
-            Track.BY_BOTH: frozenset([packet.source, packet.destination]),
+            Track.BY_SOURCE: source,
+            Track.BY_DESTINATION: destination,
+            Track.BY_BOTH: frozenset([source, destination]),
             Track.BY_RULE: None,
         }[rule.threshold.track]
         self._threshold_counts[rule.sid, tracked] += 1
