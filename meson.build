@@ -15,6 +15,8 @@ jansson = dependency('jansson')
 # Vectorscan installs itself under the same name.
 hyperscan = dependency('libhs', include_type: 'system')
 pcre2 = dependency('libpcre2-8')
+zlib = dependency('zlib')
+digests = dependency('libmd')
 cmocka = dependency('cmocka', required: get_option('tests'))
 
 subdir('dfa_compiler')

@@ -3,6 +3,7 @@
 import enum
 
 from dfa_compiler.image import Layout
+from dfa_compiler.protocols import Buffer, Service, Stage, TlsState
 
 WINDOW_BYTES = 2560
 """How much history a stream rule sees before each new byte."""
@@ -33,6 +34,8 @@ class Fact(enum.IntFlag):
     """The window and the other facts belong to the direction opposite to the frame's."""
     PAYLOAD_IS_NEW = 1 << 13
     """The frame's payload ends with all the new bytes of the window, so they need no fetch."""
+    STREAM_END = 1 << 14
+    """The sender's FIN follows the window."""
 
 
 class View(enum.IntFlag):
@@ -48,10 +51,12 @@ class View(enum.IntFlag):
     """Stream rules see a payload that no stream will show them."""
     STREAM = 1 << 4
     """Stream rules see the window."""
+    PROTOCOL = 1 << 5
+    """A parser follows the flow, and gets the window's new bytes or the lone payload."""
 
 
 LAYOUT = Layout(
     "weir",
-    enums=(Fact, View),
+    enums=(Fact, View, Service, Stage, Buffer, TlsState),
     constants={"WINDOW_BYTES": WINDOW_BYTES, "GATE_BITS": GATE_BITS},
 )

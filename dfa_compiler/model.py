@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 from dfa_compiler.inspection import Fact, View
+from dfa_compiler.protocols import TRAITS, Buffer, Service
 
 Ranges = tuple[tuple[int, int], ...]
 """Inclusive (low, high) pairs: sorted, and neither overlapping nor adjacent."""
@@ -185,7 +186,63 @@ class ByteMath:
     bitmask: int | None = None
 
 
-PayloadTest = Content | Pcre | IsDataAt | ByteTest | ByteJump | ByteExtract | ByteMath
+@dataclass(frozen=True, slots=True)
+class Size:
+    """`low <= size <= high`, or its opposite: of the whole buffer, or of what follows the cursor."""
+
+    low: int
+    high: int
+    negated: bool = False
+    relative: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Base64Decode:
+    """The tests after this one see the decoding of `size` bytes (0: all) from `offset`."""
+
+    size: int = 0
+    offset: int = 0
+    relative: bool = False
+
+
+PayloadTest = (
+    Content | Pcre | IsDataAt | ByteTest | ByteJump | ByteExtract | ByteMath | Size | Base64Decode
+)
+
+
+class TransformKind(enum.IntEnum):
+    DOT_PREFIX = 0
+    URL_DECODE = 1
+    TO_LOWERCASE = 2
+    TO_UPPERCASE = 3
+    STRIP_WHITESPACE = 4
+    COMPRESS_WHITESPACE = 5
+    TO_MD5 = 6
+    TO_SHA1 = 7
+    TO_SHA256 = 8
+    XOR = 9
+    PCRE_CAPTURE = 10
+    HEADER_LOWERCASE = 11
+    STRIP_PSEUDO_HEADERS = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Transform:
+    kind: TransformKind
+    argument: bytes = b""
+    """The key of XOR, or the pattern of PCRE_CAPTURE."""
+
+
+@dataclass(frozen=True, slots=True)
+class BufferTests:
+    """Holds if the buffer is there and, once transformed, passes the tests.
+
+    Variables carry over from the payload's tests, and from one BufferTests to the next.
+    """
+
+    buffer: Buffer
+    transforms: tuple[Transform, ...] = ()
+    tests: tuple[PayloadTest, ...] = ()
 
 
 class Field(enum.IntEnum):
@@ -272,6 +329,50 @@ class Threshold:
     seconds: int
 
 
+@dataclass(frozen=True, slots=True)
+class Suppression:
+    """Silences the rule for these addresses: source, destination, or with BY_BOTH either."""
+
+    track: Track
+    addresses: Addresses
+
+
+@dataclass(frozen=True, slots=True)
+class Xbit:
+    """A bit kept for a source, a destination, or with BY_BOTH a pair. `hostbits` share them."""
+
+    verb: FlowbitVerb
+    name: str
+    track: Track
+    seconds: int
+
+
+class FlowintVerb(enum.IntEnum):
+    IS_SET = 0
+    IS_NOT_SET = 1
+    EQUAL = 2
+    NOT_EQUAL = 3
+    LESS = 4
+    LESS_OR_EQUAL = 5
+    GREATER = 6
+    GREATER_OR_EQUAL = 7
+    SET = 8
+    ADD = 9
+    SUBTRACT = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Flowint:
+    verb: FlowintVerb
+    name: str
+    operand: int | str = 0
+    """A number, or the name of another flowint."""
+
+    @property
+    def is_test(self) -> bool:
+        return self.verb < FlowintVerb.SET
+
+
 class Target(enum.IntEnum):
     NONE = 0
     SOURCE = 1
@@ -302,6 +403,17 @@ class Rule:
     threshold: Threshold | None = None
     no_alert: bool = False
 
+    services: frozenset[Service] = frozenset()
+    """The flow must carry one of these, unless there are none."""
+    buffers: tuple[BufferTests, ...] = ()
+    """Where a parser is needed for them, `services` and the direction in `needs` are what they
+    all allow."""
+    xbits: tuple[Xbit, ...] = ()
+    flowints: tuple[Flowint, ...] = ()
+    suppressions: tuple[Suppression, ...] = ()
+    bypass: bool = False
+    alerts_on_pass: bool = False
+
     gid: int = 1
     rev: int = 0
     message: str = ""
@@ -328,7 +440,13 @@ class Rule:
         return any(isinstance(test, Content | Pcre) and test.negated for test in self.payload)
 
     @property
+    def needs_transaction(self) -> bool:
+        return any(TRAITS[tests.buffer].services for tests in self.buffers)
+
+    @property
     def views(self) -> View:
+        if self.needs_transaction:
+            return View.PROTOCOL
         if self.scope is Scope.PACKET:
             return View.PACKET
         views = View.STREAM
@@ -360,7 +478,7 @@ def _counts_from_start(test: PayloadTest, has_cursor: bool) -> bool:
             bare = _ESCAPE_OR_CLASS.sub(b"", test.pattern)
             placed = PcreOption.ANCHORED in test.options or bool(re.search(rb"\^|\\[AG]", bare))
             return placed and not (test.relative and has_cursor)
-        case IsDataAt():
+        case IsDataAt() | Size() | Base64Decode():
             return not (test.relative and has_cursor)
         case ByteJump(origin=JumpOrigin.BEGINNING):
             return True
@@ -380,7 +498,7 @@ class Refusal:
 
 @dataclass(frozen=True, slots=True)
 class SourceFile:
-    """A rule file, or a classification.config, exactly as it was on disk."""
+    """A rule file, classification.config or threshold.config, exactly as it was on disk."""
 
     name: str
     data: bytes

@@ -6,12 +6,14 @@
 #include "p4src/dpi_headers.h"
 
 struct parked;
+struct session;
 
 struct flow {
     uint32_t serial;
     uint32_t gates;
     uint64_t *flowbits; /* NULL until one is set. */
     struct spent *spent[2];
+    struct session *session; /* The sequencer's to end. */
     struct parked *first_parked;
     struct parked *last_parked;
     struct flow *next_allocated;

@@ -5,10 +5,18 @@ host_database = custom_target(
   env: python_env,
 )
 
-host_dependencies = [dpdk, hyperscan, inspection, jansson, p4_headers, pcre2]
+host_dependencies = [digests, dpdk, hyperscan, inspection, jansson, p4_headers, pcre2, zlib]
+
+# Each of these adds its files.
+host_sources = []
+subdir('protocols')
+subdir('output')
+subdir('slow_path')
+
 host_library = static_library(
   'host_matcher',
   host_database,
+  host_sources,
   'candidates.c',
   'database.c',
   'eve.c',

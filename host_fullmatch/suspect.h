@@ -16,6 +16,8 @@ struct endpoint {
     uint16_t port;
 };
 
+struct session;
+
 struct suspect {
     struct weir_host header; /* Becomes the verdict's. */
     struct host_stamp stamp;
@@ -25,6 +27,9 @@ struct suspect {
     uint32_t views;         /* Those of the header that its facts allow; 0 when it is malformed. */
     struct endpoint source; /* Of the bytes to inspect, which may not be the frame's. */
     struct endpoint destination;
+
+    /* The flow's parser and its state, or NULL. `header.service` is up to date too. */
+    struct session *session;
 };
 
 /* Fills in all after `frame_length`. False if the header does not fit the frame, or itself. */

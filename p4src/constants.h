@@ -11,9 +11,14 @@
 #define WEIR_KIND_FETCH 2
 #define WEIR_KIND_VERDICT 3
 
-/* host_t.steer: what a verdict asks for the rest of its flow. */
-#define WEIR_STEER_SCAN 0
-#define WEIR_STEER_BYPASS 1
+/* host_t.steer: what a verdict asks for the rest of its flow. Without any bit, it is only scanned.
+ */
+#define WEIR_STEER_SCAN 0x0
+#define WEIR_STEER_BYPASS 0x1
+#define WEIR_STEER_FOLLOW_CLIENT 0x2
+#define WEIR_STEER_FOLLOW_SERVER 0x4
+/* Payloads are no longer inspected, but headers still are. */
+#define WEIR_STEER_ENCRYPTED 0x8
 
 /* The default classes, one for each rule action. */
 #define WEIR_CLASS_ALERT 0x1

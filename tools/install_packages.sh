@@ -32,7 +32,7 @@ regex_engine() {
 packages_for() {
     case $1 in
     run) echo gcc libc6-dev pkgconf python3 python3-venv libdpdk-dev libjansson-dev libpcre2-dev \
-        "$(regex_engine)" ;;
+        libmd-dev zlib1g-dev "$(regex_engine)" ;;
     c-tests) echo libcmocka-dev ;;
     test) echo clang qemu-user gcc-powerpc-linux-gnu libc6-dev-powerpc-cross ;;
     lint) echo clang-format clang-tidy ;;

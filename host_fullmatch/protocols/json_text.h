@@ -1,0 +1,9 @@
+#ifndef WEIR_HOST_JSON_TEXT_H
+#define WEIR_HOST_JSON_TEXT_H
+
+#include "host_fullmatch/protocols/parser.h"
+
+/* Adds bytes from a packet as a string. Those that are not UTF-8 become `\xNN`. */
+void json_add_text(json_t *object, const char *name, struct bytes text);
+
+#endif

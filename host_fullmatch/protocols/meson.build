@@ -1,0 +1,8 @@
+subdir('dns')
+subdir('ftp')
+subdir('http')
+subdir('mail')
+subdir('smb')
+subdir('ssh')
+subdir('tls')
+host_sources += files('growing.c', 'json_text.c')
