@@ -12,13 +12,14 @@ from dfa_compiler.model import Rule
 from dfa_compiler.nic import build_nic_tables
 from dfa_compiler.nic.automaton import prefixes_of
 from dfa_compiler.nic.layout import Transport
-from dfa_compiler.nic.tables import literals_of, plan_rules
+from dfa_compiler.nic.tables import filtered_rules, literals_of, plan_rules
 
 PROGRAM = ROOT / "build/release/bench/scan_bench"
 
 
 def report_kernel(rules: Sequence[Rule], capture: Path, folder: Path, rounds: int) -> None:
-    literals = sorted(literals_of(rules, plan_rules(rules), Transport.TCP))
+    filtered = filtered_rules(rules)
+    literals = sorted(literals_of(filtered, plan_rules(filtered), Transport.TCP))
     tables, texts = folder / "tables", folder / "literals"
     tables.write_bytes(build_nic_tables(rules).image)
     texts.write_bytes(b"".join(bytes([len(text)]) + text for text in literals))

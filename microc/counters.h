@@ -23,6 +23,7 @@
     X(NOT_STORED, not_stored)             \
     X(GAPS_SKIPPED, gaps_skipped)         \
     X(STREAMS_GAVE_WAY, streams_gave_way) \
+    X(FOLLOWED, followed)                 \
     X(SPILLS, spills)                     \
     X(FETCHES, fetches)                   \
     X(FETCHES_SHORT, fetches_short)       \

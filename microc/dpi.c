@@ -5,6 +5,7 @@
 #include "microc/handshake.h"
 #include "microc/host_link.h"
 #include "microc/pressure.h"
+#include "microc/steering.h"
 #include "microc/stream.h"
 
 #define DIRECTION_FACTS (WEIR_FACT_TO_SERVER | WEIR_FACT_TO_CLIENT)
@@ -46,6 +47,7 @@ static uint32_t describe_frame(weir_job_ptr job)
     message->payload_offset = request->payload_offset;
     message->payload_length = (uint16_t)payload;
     message->payload_at = message->client_size = message->server_size = message->cause = 0;
+    message->new_from = message->window_to = 0;
     message->match_id = message->classes = message->flow_match_id = message->flow_classes = 0;
     if (facts & WEIR_FACT_HAS_PORTS && request->protocol == WEIR_PROTOCOL_TCP)
         message->payload_at = request->tcp_sequence + ((request->tcp_flags & WEIR_TCP_SYN) != 0);
@@ -76,7 +78,8 @@ static void inspect_without_flow(weir_job_ptr job, uint32_t facts)
 
 static int is_reassembled(weir_job_ptr job)
 {
-    return job->flow->flags & WEIR_FLOW_STREAM && job->request->scope == WEIR_SCOPE_STREAMS;
+    return (job->flow->flags & (WEIR_FLOW_STREAM | WEIR_FLOW_ENCRYPTED)) == WEIR_FLOW_STREAM &&
+           job->request->scope == WEIR_SCOPE_STREAMS;
 }
 
 /* Whether nothing that the flow still sends could change what happens to it. */
@@ -104,6 +107,10 @@ static void inspect_in_flow(weir_job_ptr job)
     if (is_settled(job))
         return;
 
+    if (job->flow->flags & WEIR_FLOW_ENCRYPTED) {
+        message->payload_length = 0;
+        message->facts &= ~WEIR_FACT_HAS_PAYLOAD;
+    }
     if (!is_reassembled(job)) {
         filter_alone(job);
     } else {
@@ -118,10 +125,7 @@ static void inspect_in_flow(weir_job_ptr job)
             return;
         }
     }
-
-    /* The verdict on its way may open a gate or stop the flow, so data waits its turn. */
-    if (message->payload_length && WEIR_FLOW_AT_HOST(job->flow))
-        job->stage = WEIR_STAGE_SUSPECT;
+    weir_steer(job);
 }
 
 static void inspect_whole_packet(weir_job_ptr job)
@@ -185,14 +189,14 @@ static void skip_gaps(weir_job_ptr job)
 {
     uint32_t sides;
 
-    job->message->facts &= ~(WEIR_FACT_PAYLOAD_IS_NEW | WEIR_FACT_FIRST_IN_DIRECTION);
+    job->message->facts &=
+        ~(WEIR_FACT_PAYLOAD_IS_NEW | WEIR_FACT_STREAM_END | WEIR_FACT_FIRST_IN_DIRECTION);
     for (sides = 0; sides < 2; sides++) {
         job->message->views = 0;
         while (weir_stream_skip_gap(job)) {
-            if (job->stage == WEIR_STAGE_SUSPECT || WEIR_FLOW_AT_HOST(job->flow)) {
-                job->stage = WEIR_STAGE_SUSPECT;
+            weir_steer(job);
+            if (job->stage == WEIR_STAGE_SUSPECT)
                 return;
-            }
         }
         turn_to_peer(job);
     }

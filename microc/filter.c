@@ -160,9 +160,11 @@ static int is_complete(weir_job_ptr job, const WEIR_MEM struct nic_filter *filte
 {
     weir_watch_ptr watch = job->watch;
     uint32_t gates = !job->flow ? 0 : job->flow->gates;
+    uint32_t service = !job->flow ? WEIR_SERVICE_UNKNOWN : job->flow->service;
 
 #define UNSEEN(word) (filter->fingerprint.word & ~(watch->seen.word | watch->seen_before.word))
     return !(filter->header.needs & ~(uint32_t)job->message->facts) && !(filter->gates & ~gates) &&
+           filter->services >> service & 1 &&
            !(UNSEEN(word_0) | UNSEEN(word_1) | UNSEEN(word_2) | UNSEEN(word_3));
 #undef UNSEEN
 }
@@ -194,12 +196,18 @@ static void judge_armed(weir_job_ptr job)
     watch->spill_until = WEIR_LATER(watch->spill_until, job->to);
 }
 
-void weir_filter(weir_job_ptr job, uint32_t views)
+group_ptr weir_group(weir_job_ptr job)
 {
     uint32_t protocol = job->message->protocol;
-    group_ptr group = TABLES(job)->group + (protocol == WEIR_PROTOCOL_TCP   ? NIC_TRANSPORT_TCP
-                                            : protocol == WEIR_PROTOCOL_UDP ? NIC_TRANSPORT_UDP
-                                                                            : NIC_TRANSPORT_OTHER);
+
+    return TABLES(job)->group + (protocol == WEIR_PROTOCOL_TCP   ? NIC_TRANSPORT_TCP
+                                 : protocol == WEIR_PROTOCOL_UDP ? NIC_TRANSPORT_UDP
+                                                                 : NIC_TRANSPORT_OTHER);
+}
+
+void weir_filter(weir_job_ptr job, uint32_t views)
+{
+    group_ptr group = weir_group(job);
 
     job->message->views |= views;
     if (job->engine->config.send_everything) {

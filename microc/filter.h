@@ -9,6 +9,9 @@
  * the job at WEIR_STAGE_SUSPECT. */
 void weir_filter(weir_job_ptr job, uint32_t views);
 
+/* The tables for the packet's transport protocol. */
+const WEIR_MEM struct nic_group *weir_group(weir_job_ptr job);
+
 /* Forgets the bytes before `at`, where the stream now goes on. */
 void weir_watch_restart(weir_watch_ptr watch, uint32_t at);
 

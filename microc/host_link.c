@@ -1,6 +1,7 @@
 #include "microc/host_link.h"
 
 #include "microc/flow_table.h"
+#include "microc/steering.h"
 #include "microc/store.h"
 
 void weir_send_suspect(weir_job_ptr job)
@@ -11,7 +12,9 @@ void weir_send_suspect(weir_job_ptr job)
     message->kind = WEIR_KIND_SUSPECT;
     message->gates = message->steer = message->failed = 0;
     job->result->next = WEIR_NEXT_HOST;
-    if (!(message->views & WEIR_VIEW_STREAM))
+    message->service = job->flow ? job->flow->service : WEIR_SERVICE_UNKNOWN;
+    message->client_wanted_from = message->server_wanted_from = 0;
+    if (message->new_from == message->window_to)
         message->window_from = message->new_from = message->window_to = job->flow ? own->edge : 0;
     if (!job->flow) {
         message->flow = message->flow_serial = message->ticket = 0;
@@ -81,12 +84,11 @@ static void apply_verdict(weir_job_ptr job)
     /* The edge has moved on, so a retransmission would not bring those bytes to the host again. */
     if (skipped)
         WEIR_COUNT(job, VERDICTS_LOST);
-    if (skipped || (message->failed && message->views & WEIR_VIEW_STREAM))
+    if (skipped || (message->failed && message->views & (WEIR_VIEW_STREAM | WEIR_VIEW_PROTOCOL)))
         flow->flags |= WEIR_FLOW_FAULTY;
 
     flow->gates = message->gates;
-    if (message->steer == WEIR_STEER_BYPASS)
-        flow->flags |= WEIR_FLOW_BYPASS;
+    weir_obey(job);
     if (message->flow_match_id && !(flow->classes & WEIR_CLASS_DROP))
         flow->match_id = message->flow_match_id;
     flow->classes |= message->flow_classes;

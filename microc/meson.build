@@ -9,6 +9,7 @@ microc_sources = files(
   'lock.c',
   'pressure.c',
   'scan.c',
+  'steering.c',
   'store.c',
   'stream.c',
 )

@@ -53,6 +53,11 @@ struct weir_watch {
 #define WEIR_SIDE_FIN 0x08u
 #define WEIR_SIDE_ACKS 0x10u /* It has acknowledged data. */
 #define WEIR_SIDE_GAPPED 0x20u
+#define WEIR_SIDE_BEGUN 0x40u       /* Its first byte was looked at. */
+#define WEIR_SIDE_HANDED_OVER 0x80u /* That byte may begin a protocol that rules inspect. */
+#define WEIR_SIDE_FOLLOWED 0x100u
+#define WEIR_SIDE_SKIPPING 0x200u /* Up to `wanted_from`. */
+#define WEIR_SIDE_ENDED 0x400u    /* The parser was told of its FIN. */
 
 /* The start of the stream, then those of the latest turns. */
 #define WEIR_ANCHORS 5
@@ -78,6 +83,9 @@ struct weir_side {
     uint16_t verdicts;
     uint32_t pinned_from; /* While those two differ, the host may fetch from here on. */
 
+    uint32_t wanted_from;
+    uint32_t fin_at;
+
     uint32_t anchors[WEIR_ANCHORS];
     struct weir_watch watch;
 };
@@ -89,6 +97,7 @@ struct weir_side {
 #define WEIR_FLOW_RIVAL 0x10u /* A second SYN waits for the other end to accept it. */
 #define WEIR_FLOW_BYPASS 0x20u
 #define WEIR_FLOW_FAULTY 0x40u /* Forwarded bytes escaped inspection. */
+#define WEIR_FLOW_ENCRYPTED 0x80u
 
 #define WEIR_BOTH_SIDES 3u
 
@@ -103,6 +112,7 @@ struct weir_flow {
     uint32_t flags;
     uint32_t client;
     uint32_t gates;
+    uint32_t service;
     uint32_t classes;
     uint32_t match_id;
     uint32_t rival_side;

@@ -16,7 +16,7 @@ void weir_stream_open(weir_side_ptr side, uint32_t start)
 {
     uint32_t i;
 
-    side->flags |= WEIR_SIDE_OPEN;
+    side->flags = (side->flags & ~WEIR_SIDE_BEGUN) | WEIR_SIDE_OPEN;
     side->floor = side->kept_from = side->edge = side->high = side->pinned_from = start;
     for (i = 0; i < WEIR_ANCHORS; i++)
         side->anchors[i] = start;
@@ -40,8 +40,10 @@ void weir_stream_track(weir_job_ptr job)
     uint32_t flags = job->request->tcp_flags;
     uint32_t acknowledged = job->request->tcp_acknowledgement;
 
-    if (flags & WEIR_TCP_FIN)
+    if (flags & WEIR_TCP_FIN) {
         own->flags |= WEIR_SIDE_FIN;
+        own->fin_at = job->message->payload_at + job->message->payload_length;
+    }
     if ((flags & (WEIR_TCP_ACK | WEIR_TCP_RST)) != WEIR_TCP_ACK)
         return;
 
@@ -266,6 +268,9 @@ int weir_stream_segment(weir_job_ptr job)
 
     if (!(own->flags & WEIR_SIDE_OPEN))
         weir_stream_open(own, at);
+    /* The parser has finished, so a forged FIN would hide the rest. A keep-alive may follow. */
+    if (job->request->enforce && own->flags & WEIR_SIDE_ENDED && WEIR_BEFORE(own->edge, end))
+        return !WEIR_BEFORE(received(own, job->peer), end);
     if (WEIR_BEFORE(at, own->high)) {
         rewind_if_earlier(job);
         judgement = judge_overlap(job);

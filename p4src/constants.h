@@ -19,6 +19,9 @@
 #define WEIR_STEER_FOLLOW_SERVER 0x4
 /* Payloads are no longer inspected, but headers still are. */
 #define WEIR_STEER_ENCRYPTED 0x8
+/* A followed side is wanted only from the position in the header. */
+#define WEIR_STEER_SKIP_CLIENT 0x10
+#define WEIR_STEER_SKIP_SERVER 0x20
 
 /* The default classes, one for each rule action. */
 #define WEIR_CLASS_ALERT 0x1

@@ -18,6 +18,7 @@ from dfa_compiler.nic.layout import (
     Fingerprint,
     Group,
     Header,
+    Opening,
     Output,
     Probe,
     Source,
@@ -87,7 +88,11 @@ class Triggers:
         return _add_probes(image, self._by_header), _add_probes(image, self._by_payload)
 
     def add_group(
-        self, image: Image, probes: tuple[Span[Probe], Span[Probe]], bit_of: dict[bytes, int]
+        self,
+        image: Image,
+        probes: tuple[Span[Probe], Span[Probe]],
+        openings: Span[Opening],
+        bit_of: dict[bytes, int],
     ) -> None:
         automaton = build_automaton(self._by_literal.keys() | self._other_literals)
         outputs = [
@@ -104,6 +109,7 @@ class Triggers:
                 automaton.first_accepting,
                 image.add_all(Output, outputs),
                 *probes,
+                openings,
             )
         )
 

@@ -12,6 +12,7 @@ LITERAL_BYTES = 8
 MOST_STATES = 65535
 FINGERPRINT_WORDS = 4
 ANYWHERE = 0xFFFFFFFF
+ANY_PORT = 0x10000
 
 EVERY_ADDRESS = 1
 """The address group that takes no table entry."""
@@ -96,6 +97,8 @@ class Filter:
     reach: int
     """How many stream bytes after the trigger can still complete a match."""
     gates: int
+    services: int
+    """A bit for each Service that the flow may carry."""
     fingerprint: Fingerprint
     sid: int
 
@@ -126,6 +129,16 @@ class Probe:
 
 
 @dataclass(frozen=True, slots=True)
+class Opening:
+    """A side that begins like this is handed to the host's parsers."""
+
+    port: int
+    """Of either end, or ANY_PORT."""
+    first_bytes: Span[Half]
+    """For each of the 256 values, 1 or 0."""
+
+
+@dataclass(frozen=True, slots=True)
 class Group:
     """All that applies to one Transport."""
 
@@ -137,11 +150,16 @@ class Group:
     header_probes: Span[Probe]
     payload_probes: Span[Probe]
     """Their source is START. Sorted by offset."""
+    openings: Span[Opening]
 
 
 LAYOUT = Layout(
     "nic",
-    sections=(Group, Probe, Output, Candidate, Filter, Check, PortRange, Half),
+    sections=(Group, Opening, Probe, Output, Candidate, Filter, Check, PortRange, Half),
     enums=(Transport,),
-    constants={"LITERAL_BYTES": LITERAL_BYTES, "EVERY_ADDRESS": EVERY_ADDRESS},
+    constants={
+        "LITERAL_BYTES": LITERAL_BYTES,
+        "EVERY_ADDRESS": EVERY_ADDRESS,
+        "ANY_PORT": ANY_PORT,
+    },
 )

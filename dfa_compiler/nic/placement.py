@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from dfa_compiler.model import ByteTest, Content, PayloadTest, Variable, moves_cursor
+from dfa_compiler.model import Base64Decode, ByteTest, Content, PayloadTest, Variable, moves_cursor
 
 START = 0
 
@@ -50,9 +50,14 @@ def _place_content(content: Content, cursor: Place, base: int) -> Place:
 
 
 def place_tests(tests: tuple[PayloadTest, ...]) -> Iterator[Placed]:
-    """Each content that is not negated, and each byte test with a constant size and offset."""
+    """Each content that is not negated, and each byte test with a constant size and offset.
+
+    What follows a decoding is not on the wire.
+    """
     cursor = Place()
     for base, test in enumerate(tests, START + 1):
+        if isinstance(test, Base64Decode):
+            return
         if isinstance(test, Content) and not test.negated:
             place = _place_content(test, cursor, base)
             yield Placed(test, place, len(test.pattern))

@@ -107,7 +107,13 @@ def _payload_checks(placed: Placed, trigger: _Choice | None) -> list[Check]:
 def _reach(rule: Rule, tests: list[Placed], trigger: _Choice | None) -> int:
     if rule.scope is Scope.PACKET or not trigger:
         return 0
-    waits = rule.fields or any(flowbit.is_test for flowbit in rule.flowbits)
+    waits = (
+        rule.fields
+        or rule.services
+        or rule.xbits
+        or rule.flowints
+        or any(flowbit.is_test for flowbit in rule.flowbits)
+    )
     if waits or len(tests) < len(rule.payload):
         return WINDOW_BYTES
     furthest = max(

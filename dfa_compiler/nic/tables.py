@@ -22,7 +22,9 @@ from dfa_compiler.nic.layout import (
     PortRange,
     Transport,
 )
+from dfa_compiler.nic.openings import add_openings
 from dfa_compiler.nic.plan import Budget, Plan, plan_rule
+from dfa_compiler.protocols import Service
 
 # Tried in order. Two folded bytes have fewer values than MOST_STATES, so the last always fits.
 _BUDGETS = (
@@ -37,6 +39,11 @@ class NicTables:
     image: bytes
     source_groups: list[GroupPrefix]
     destination_groups: list[GroupPrefix]
+
+
+def filtered_rules(rules: Sequence[Rule]) -> list[Rule]:
+    """The others need no filter: the host follows all that they read."""
+    return [rule for rule in rules if not rule.needs_transaction]
 
 
 def literals_of(rules: Sequence[Rule], plans: Sequence[Plan], transport: Transport) -> set[bytes]:
@@ -63,9 +70,11 @@ def plan_rules(rules: Sequence[Rule]) -> list[Plan]:
 
 
 class _FilterMaker:
-    def __init__(self, image: Image, rules: Sequence[Rule], plans: Sequence[Plan]) -> None:
+    def __init__(
+        self, image: Image, rules: Sequence[Rule], plans: Sequence[Plan], gates: dict[str, int]
+    ) -> None:
         self._image = image
-        self._gate = number_flowbits(rules).gate
+        self._gate = gates
         ends = [pair for rule in rules for pair in orientations(rule)]
         self.source_groups: dict[Addresses, int] = assign_groups(s.addresses for s, _ in ends)
         self.destination_groups: dict[Addresses, int] = assign_groups(d.addresses for _, d in ends)
@@ -107,6 +116,7 @@ class _FilterMaker:
                 self._image.add_all(Check, plan.checks),
                 plan.reach,
                 sum(gates),
+                sum(1 << service for service in rule.services or Service),
                 fingerprint(self.bit_of[literal] for literal in plan.other_literals),
                 rule.sid,
             )
@@ -114,8 +124,11 @@ class _FilterMaker:
 
 def build_nic_tables(rules: Sequence[Rule], byte_order: ByteOrder = "<") -> NicTables:
     image = Image(LAYOUT)
+    services = {service for rule in rules for service in rule.services}
+    gates = number_flowbits(rules).gate
+    rules = filtered_rules(rules)
     plans = plan_rules(rules)
-    maker = _FilterMaker(image, rules, plans)
+    maker = _FilterMaker(image, rules, plans, gates)
     entries: dict[Transport, dict[Entry, None]] = {transport: {} for transport in Transport}
     for rule, plan in zip(rules, plans, strict=True):
         for entry in maker.entries(rule, plan):
@@ -125,8 +138,8 @@ def build_nic_tables(rules: Sequence[Rule], byte_order: ByteOrder = "<") -> NicT
     image.add(make_output(image, []))
     groups = [Triggers(entries[transport]) for transport in Transport]
     probes = [triggers.add_probes(image) for triggers in groups]
-    for triggers, spans in zip(groups, probes, strict=True):
-        triggers.add_group(image, spans, maker.bit_of)
+    for transport, triggers, spans in zip(Transport, groups, probes, strict=True):
+        triggers.add_group(image, spans, add_openings(image, services, transport), maker.bit_of)
     return NicTables(
         image.to_bytes(byte_order),
         group_prefixes(maker.source_groups),

@@ -40,6 +40,9 @@ const char *nic_tables_open(struct nic_image *tables, const void *data, size_t s
         if (outputs.count != ROW || !all_below(tables, outputs, tables->output_count))
             return "a probe leads outside the outputs";
     }
+    for (uint32_t i = 0; i < tables->opening_count; i++)
+        if (tables->opening[i].first_bytes.count != ROW)
+            return "an opening does not cover every byte";
     for (uint32_t i = 0; i < tables->check_count; i++)
         if (tables->check[i].width > sizeof(uint32_t))
             return "a check is wider than a word";

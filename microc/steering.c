@@ -1,0 +1,104 @@
+#include "microc/steering.h"
+
+#include "microc/filter.h"
+#include "microc/flow_table.h"
+#include "microc/store.h"
+#include "microc/stream.h"
+
+#define FOLLOWING (WEIR_SIDE_FOLLOWED | WEIR_SIDE_SKIPPING)
+
+static int may_open_a_protocol(weir_job_ptr job)
+{
+    const WEIR_LOCAL struct weir_host *message = job->message;
+    const WEIR_MEM struct nic_image *tables = &job->engine->config.tables;
+    const WEIR_MEM struct nic_group *group = weir_group(job);
+    const WEIR_MEM struct nic_opening *opening = tables->opening + group->openings.first;
+    uint32_t byte = message->facts & WEIR_FACT_HAS_STREAM
+                        ? *weir_store_bytes(job, message->new_from)
+                        : *weir_frame_bytes(job->frame, message->payload_offset);
+    uint32_t left;
+
+    for (left = group->openings.count; left; left--, opening++)
+        if ((opening->port == NIC_ANY_PORT || opening->port == job->request->source_port ||
+             opening->port == job->request->destination_port) &&
+            tables->half[opening->first_bytes.first + byte])
+            return 1;
+    return 0;
+}
+
+static int is_wanted(weir_job_ptr job, int at_host)
+{
+    WEIR_LOCAL struct weir_host *message = job->message;
+    weir_side_ptr own = job->own;
+    int has_bytes = message->protocol == WEIR_PROTOCOL_UDP
+                        ? message->payload_length != 0
+                        : message->new_from != message->window_to;
+
+    if (has_bytes && !(own->flags & WEIR_SIDE_BEGUN)) {
+        own->flags |= WEIR_SIDE_BEGUN;
+        if (job->flow->service <= WEIR_SERVICE_FAILED && may_open_a_protocol(job))
+            own->flags |= WEIR_SIDE_HANDED_OVER | WEIR_SIDE_FOLLOWED;
+    }
+    if (!((own->flags | job->peer->flags) & WEIR_SIDE_HANDED_OVER))
+        return 0;
+
+    if ((own->flags & (WEIR_SIDE_FIN | WEIR_SIDE_ENDED)) == WEIR_SIDE_FIN &&
+        own->fin_at == own->edge) {
+        own->flags |= WEIR_SIDE_ENDED;
+        message->facts |= WEIR_FACT_STREAM_END;
+        return at_host || own->flags & WEIR_SIDE_FOLLOWED;
+    }
+    if (own->flags & WEIR_SIDE_SKIPPING && WEIR_BEFORE(own->wanted_from, own->edge))
+        own->flags &= ~WEIR_SIDE_SKIPPING;
+    return has_bytes && (at_host || (own->flags & FOLLOWING) == WEIR_SIDE_FOLLOWED);
+}
+
+void weir_steer(weir_job_ptr job)
+{
+    WEIR_LOCAL struct weir_host *message = job->message;
+    int at_host = WEIR_FLOW_AT_HOST(job->flow);
+
+    if (is_wanted(job, at_host)) {
+        /* The filter's "no" spares the host a scan, unless the parser may yet change that. */
+        if (job->stage != WEIR_STAGE_SUSPECT && !at_host &&
+            job->flow->service > WEIR_SERVICE_FAILED)
+            message->views = 0;
+        message->views |= WEIR_VIEW_PROTOCOL;
+        job->stage = WEIR_STAGE_SUSPECT;
+        WEIR_COUNT(job, FOLLOWED);
+    }
+
+    /* The verdict on its way may open a gate or stop the flow, so data waits its turn. */
+    if (at_host && (message->payload_length || message->views & WEIR_VIEW_STREAM))
+        job->stage = WEIR_STAGE_SUSPECT;
+}
+
+static void steer_side(weir_side_ptr side, uint32_t follow, uint32_t skip, uint32_t wanted_from)
+{
+    side->flags &= ~FOLLOWING;
+    side->flags |= (follow ? WEIR_SIDE_FOLLOWED : 0) | (skip ? WEIR_SIDE_SKIPPING : 0);
+    side->wanted_from = wanted_from;
+}
+
+void weir_obey(weir_job_ptr job)
+{
+    const WEIR_LOCAL struct weir_host *message = job->message;
+    weir_flow_ptr flow = job->flow;
+    uint32_t steer = message->steer;
+
+    if (steer & WEIR_STEER_BYPASS)
+        flow->flags |= WEIR_FLOW_BYPASS;
+    if (message->views & WEIR_VIEW_PROTOCOL) {
+        flow->service = message->service % 32;
+        steer_side(&flow->sides[flow->client], steer & WEIR_STEER_FOLLOW_CLIENT,
+                   steer & WEIR_STEER_SKIP_CLIENT, message->client_wanted_from);
+        steer_side(&flow->sides[!flow->client], steer & WEIR_STEER_FOLLOW_SERVER,
+                   steer & WEIR_STEER_SKIP_SERVER, message->server_wanted_from);
+        if (steer & WEIR_STEER_ENCRYPTED)
+            flow->flags |= WEIR_FLOW_ENCRYPTED;
+    }
+    if (flow->flags & (WEIR_FLOW_BYPASS | WEIR_FLOW_ENCRYPTED) && !WEIR_FLOW_AT_HOST(flow)) {
+        weir_stream_forget(job, job->own);
+        weir_stream_forget(job, job->peer);
+    }
+}
