@@ -145,7 +145,9 @@ class Flow:
 
     def stream_sizes(self):
         """As in Suricata, the SYN counts as a byte."""
-        return [each.stream.edge + 1 for each in self.directions] if self._has_stream else []
+        if not self._has_stream:
+            return []
+        return [each.stream.edge + (each.first_sequence is not None) for each in self.directions]
 
     def _add_segment(self, sender, offset, payload):
         own, peer = self.directions[sender], self.directions[sender.peer]
