@@ -49,7 +49,8 @@ static int yields_to_syn(weir_job_ptr job)
 
     return !job->request->enforce &&
            (flags & (WEIR_FLOW_RESET | WEIR_FLOW_CLOSED) || weir_flow_is_idle(job, job->flow) ||
-            (!(flags & WEIR_FLOW_ESTABLISHED) && !(job->request->tcp_flags & WEIR_TCP_ACK)));
+            (!(flags & WEIR_FLOW_ESTABLISHED) && !(job->request->tcp_flags & WEIR_TCP_ACK) &&
+             !(job->own->flags & job->peer->flags & WEIR_SIDE_SYN)));
 }
 
 static int note_rival(weir_job_ptr job)
@@ -68,11 +69,17 @@ static int accepts_rival(weir_job_ptr job)
 
 static int track_syn(weir_job_ptr job)
 {
-    if (repeats_own_syn(job))
+    if (repeats_own_syn(job)) {
+        /* A new connection may choose the old one's first sequence number. */
+        if (job->own->flags & WEIR_SIDE_JOINED)
+            job->own->flags |= WEIR_SIDE_ASKING;
         return 1;
+    }
     if (!IS_NEW(job)) {
-        if (!yields_to_syn(job))
+        if (!yields_to_syn(job)) {
+            job->own->flags |= WEIR_SIDE_ASKING;
             return note_rival(job);
+        }
         weir_flow_restart(job, job->own);
     }
     open_side(job, job->own, job->message->payload_at);
@@ -93,7 +100,9 @@ static int track_syn_ack(weir_job_ptr job)
             open_side(job, job->own, job->message->payload_at);
             return 1;
         }
-        if (!unanswered && !IS_NEW(job) && !yields_to_syn(job))
+        /* Only the last SYN is remembered, and the answer may be to an earlier one. */
+        rival_won = (peer->flags & WEIR_SIDE_ASKING) != 0;
+        if (!rival_won && !unanswered && !IS_NEW(job) && !yields_to_syn(job))
             return note_rival(job);
     }
 
@@ -108,14 +117,44 @@ static int track_syn_ack(weir_job_ptr job)
     return 1;
 }
 
-static void track_other_segment(weir_job_ptr job)
+/* Whether the server has sent different SYN-ACKs, and the client has yet to say which it took. */
+static int server_start_is_in_doubt(weir_flow_ptr flow)
+{
+    weir_side_ptr client = &flow->sides[flow->client];
+
+    return flow->flags & WEIR_FLOW_RIVAL && flow->rival_side != flow->client &&
+           WEIR_SENT_SYN(client) && !(client->flags & WEIR_SIDE_JOINED);
+}
+
+static void settle_server_start(weir_job_ptr job)
+{
+    weir_side_ptr server = job->peer;
+    uint32_t acknowledged = job->request->tcp_acknowledgement;
+
+    if (acknowledged - server->anchors[0] > server->high - server->anchors[0]) {
+        weir_stream_forget(job, server);
+        open_side(job, server, acknowledged);
+    }
+    job->flow->flags &= ~WEIR_FLOW_RIVAL;
+}
+
+static int track_other_segment(weir_job_ptr job)
 {
     weir_flow_ptr flow = job->flow;
     uint32_t flags = job->request->tcp_flags;
 
     if (flags & WEIR_TCP_RST) {
-        flow->flags |= WEIR_FLOW_RESET;
-        return;
+        /* A receiver ignores a RST that is out of sequence. A FIN takes one number. */
+        if (!(job->own->flags & WEIR_SIDE_OPEN) ||
+            job->message->payload_at - job->own->edge <= job->own->high + 1 - job->own->edge)
+            flow->flags |= WEIR_FLOW_RESET;
+        return 1;
+    }
+    if (server_start_is_in_doubt(flow)) {
+        if (SIDE_NUMBER(job) != flow->client)
+            return !job->message->payload_length;
+        if (flags & WEIR_TCP_ACK)
+            settle_server_start(job);
     }
     if (job->engine->config.midstream ||
         (flags & WEIR_TCP_ACK && job->own->flags & job->peer->flags & WEIR_SIDE_SYN))
@@ -126,6 +165,7 @@ static void track_other_segment(weir_job_ptr job)
         open_side(job, job->peer, flow->rival_start);
         flow->flags &= ~WEIR_FLOW_RIVAL;
     }
+    return 1;
 }
 
 int weir_track_handshake(weir_job_ptr job)
@@ -141,6 +181,5 @@ int weir_track_handshake(weir_job_ptr job)
     }
     if (flags & WEIR_TCP_SYN && !(flags & WEIR_TCP_RST))
         return flags & WEIR_TCP_ACK ? track_syn_ack(job) : track_syn(job);
-    track_other_segment(job);
-    return 1;
+    return track_other_segment(job);
 }

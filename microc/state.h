@@ -53,6 +53,10 @@ struct weir_watch {
 #define WEIR_SIDE_FIN 0x08u
 #define WEIR_SIDE_ACKS 0x10u /* It has acknowledged data. */
 #define WEIR_SIDE_GAPPED 0x20u
+#define WEIR_SIDE_JOINED 0x40u /* It has sent an ACK without a SYN. */
+#define WEIR_SIDE_ASKING 0x80u /* It has sent a SYN for another connection. */
+
+#define WEIR_SENT_SYN(side) (!(~(side)->flags & (WEIR_SIDE_SEEN | WEIR_SIDE_SYN)))
 
 /* The start of the stream, then those of the latest turns. */
 #define WEIR_ANCHORS 5

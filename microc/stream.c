@@ -44,6 +44,8 @@ void weir_stream_track(weir_job_ptr job)
         own->flags |= WEIR_SIDE_FIN;
     if ((flags & (WEIR_TCP_ACK | WEIR_TCP_RST)) != WEIR_TCP_ACK)
         return;
+    if (!(flags & WEIR_TCP_SYN))
+        own->flags |= WEIR_SIDE_JOINED;
 
     if (peer->flags & WEIR_SIDE_OPEN) {
         /* Inline, the receiver cannot have more than was forwarded, and a FIN. */
@@ -231,8 +233,9 @@ static uint32_t judge_overlap(weir_job_ptr job)
     }
     if (WEIR_BEFORE(WEIR_LATER(at, has), oldest)) {
         WEIR_COUNT(job, TOO_OLD);
-        /* Inline, unacknowledged bytes are missing only if the stream gave way. */
-        if (enforce && WEIR_BEFORE(own->floor, own->kept_from))
+        /* Inline, unacknowledged bytes are missing if the stream gave way, or if chaff that the
+         * receiver never got has pushed them out. Its SYN shows that its ACKs would be seen. */
+        if (enforce && (WEIR_BEFORE(own->floor, own->kept_from) || WEIR_SENT_SYN(job->peer)))
             return REFUSED;
         judgement = WEIR_VIEW_LONE;
     }

@@ -1,3 +1,4 @@
+#include "microc/store.h"
 #include "tests/microc/rig.h"
 
 TEST(inline_a_forged_reset_and_syn_do_not_wipe_a_stream)
@@ -115,4 +116,104 @@ TEST(a_stream_that_lost_its_history_fails_closed_at_its_next_suspect)
     CHECK(settle(send_text(&first, CLIENT, 7, "vixen")).result.next == WEIR_NEXT_FAULT);
     CHECK(COUNTED(FETCHES_SHORT) == 1);
     CHECK(!is_forwarded(send_text(&first, CLIENT, 7, "vixen")));
+}
+
+static void send_syn(const struct connection *connection, enum end sender)
+{
+    uint32_t flags = WEIR_TCP_SYN | (sender == SERVER ? WEIR_TCP_ACK : 0);
+
+    settle(run_packet(segment(connection, sender, -1, flags), "", 0));
+}
+
+static bool finds_split_attack(const struct connection *connection, enum end sender)
+{
+    settle(send_text(connection, sender, 0, "quartz"));
+    return settle(send_text(connection, sender, 6, "-vixen")).result.match_id == ATTACK_SID;
+}
+
+TEST(a_new_connection_cannot_hide_below_the_acks_of_the_old_one)
+{
+    struct connection same_start = {1000, {5000, 0x40000000}};
+    struct connection lower_start = {1000, {100, 0x40000000}};
+    struct connection decoy = {1000, {77, 0}};
+
+    for (enum mode mode = TAP; mode <= INLINE; mode++) {
+        for (int has_decoy = 0; has_decoy <= 1; has_decoy++) {
+            start_engine(mode, 4, 64);
+            struct connection old = connect_from(1000, 5000);
+            const struct connection *c = has_decoy ? &lower_start : &same_start;
+
+            send_filler(&old, CLIENT, 0, 100);
+            acknowledge(&old, SERVER, 0, 100, 0);
+            run_packet(segment(&old, CLIENT, 100, WEIR_TCP_RST), "", 0);
+            send_syn(c, CLIENT);
+            if (has_decoy)
+                send_syn(&decoy, CLIENT);
+            send_syn(c, SERVER);
+            CHECK(finds_split_attack(c, CLIENT));
+        }
+    }
+}
+
+TEST(a_retransmitted_syn_does_not_let_the_server_wipe_its_stream)
+{
+    struct connection c = {1000, {1, 9000}};
+    struct connection decoy = {1000, {1, 50000}};
+
+    start_engine(INLINE, 4, 64);
+    send_syn(&c, CLIENT);
+    send_syn(&c, SERVER);
+    send_syn(&c, CLIENT);
+    acknowledge(&c, CLIENT, 0, 0, 0);
+    send_text(&c, SERVER, 0, "quartz");
+    send_syn(&decoy, SERVER);
+    CHECK(settle(send_text(&c, SERVER, 6, "-vixen")).result.match_id == ATTACK_SID);
+}
+
+TEST(a_syn_that_nobody_answers_does_not_blind_a_tap)
+{
+    struct connection c = {1000, {5000, 9000}};
+    struct connection decoy = {1000, {77, 0}};
+
+    for (int after_reset = 0; after_reset <= 1; after_reset++) {
+        start_engine(TAP, 4, 64);
+        send_syn(&c, CLIENT);
+        send_syn(&c, SERVER);
+        if (after_reset) {
+            acknowledge(&c, CLIENT, 0, 0, 0);
+            run_packet(segment(&c, CLIENT, 1000000000, WEIR_TCP_RST), "", 0);
+        }
+        send_syn(&decoy, CLIENT);
+        CHECK(finds_split_attack(&c, CLIENT));
+    }
+}
+
+TEST(the_client_may_take_any_of_many_syn_acks)
+{
+    struct connection first = {1000, {1, 50000}};
+    struct connection c = {1000, {1, 9000}};
+    struct connection last = {1000, {1, 5}};
+
+    for (enum mode mode = TAP; mode <= INLINE; mode++) {
+        start_engine(mode, 4, 64);
+        send_syn(&c, CLIENT);
+        send_syn(&first, SERVER);
+        send_text(&first, SERVER, 0, "chaff");
+        send_syn(&c, SERVER);
+        send_syn(&last, SERVER);
+        CHECK(mode == TAP || !is_forwarded(settle(send_text(&c, SERVER, 0, "quartz"))));
+        acknowledge(&c, CLIENT, 0, 0, 0);
+        CHECK(finds_split_attack(&c, SERVER));
+    }
+}
+
+TEST(inline_chaff_cannot_make_the_first_bytes_too_old_to_compare)
+{
+    start_engine(INLINE, 4, 4096);
+    struct connection c = connect_from(1000, 1);
+
+    for (uint32_t at = 0; at < WEIR_STORE_SPAN / 2 + 60000; at += 60000)
+        CHECK(is_forwarded(send_filler(&c, CLIENT, at, 60000)));
+    CHECK(!is_forwarded(settle(send_text(&c, CLIENT, 0, "quartz"))));
+    CHECK(COUNTED(TOO_OLD) == 1);
 }
