@@ -19,13 +19,27 @@ static int refuse(weir_job_ptr job)
     return job->request->enforce;
 }
 
+/* A receiver cuts a datagram to its UDP length, so a trailer must not hide the payload's end. */
+static uint32_t packet_end(weir_job_ptr job, uint32_t length)
+{
+    const WEIR_LOCAL struct weir_dpi_request *request = job->request;
+    uint32_t end = request->ip_end ? request->ip_end : length;
+    uint32_t udp_end;
+
+    if (request->protocol != WEIR_PROTOCOL_UDP || request->shape != WEIR_SHAPE_WHOLE)
+        return end;
+    udp_end = request->l4_offset + (*weir_frame_bytes(job->frame, request->l4_offset + 4) << 8 |
+                                    *weir_frame_bytes(job->frame, request->l4_offset + 5));
+    return udp_end < request->payload_offset ? end : WEIR_MIN(end, udp_end);
+}
+
 /* Starts the message. Returns where the packet ends, which a snap length may put past the frame. */
 static uint32_t describe_frame(weir_job_ptr job)
 {
     const WEIR_LOCAL struct weir_dpi_request *request = job->request;
     WEIR_LOCAL struct weir_host *message = job->message;
     uint32_t length = weir_frame_length(job->frame);
-    uint32_t end = request->ip_end ? request->ip_end : length;
+    uint32_t end = packet_end(job, length);
     uint32_t payload = WEIR_MIN(end, length) - request->payload_offset;
     uint32_t facts = request->ip_version == 4 ? WEIR_FACT_IPV4 : WEIR_FACT_IPV6;
 
