@@ -58,6 +58,10 @@ struct weir_watch {
 #define WEIR_SIDE_FOLLOWED 0x100u
 #define WEIR_SIDE_SKIPPING 0x200u /* Up to `wanted_from`. */
 #define WEIR_SIDE_ENDED 0x400u    /* The parser was told of its FIN. */
+#define WEIR_SIDE_JOINED 0x800u   /* It has sent an ACK without a SYN. */
+#define WEIR_SIDE_ASKING 0x1000u  /* It has sent a SYN for another connection. */
+
+#define WEIR_SENT_SYN(side) (!(~(side)->flags & (WEIR_SIDE_SEEN | WEIR_SIDE_SYN)))
 
 /* The start of the stream, then those of the latest turns. */
 #define WEIR_ANCHORS 5
