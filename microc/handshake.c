@@ -81,9 +81,23 @@ static int track_syn(weir_job_ptr job)
             return note_rival(job);
         }
         weir_flow_restart(job, job->own);
+        job->own->flags |= WEIR_SIDE_ASKING;
     }
     open_side(job, job->own, job->message->payload_at);
     return 1;
+}
+
+/* Whether the first SYN-ACK leaves the client's stream as its SYN began it. */
+static int confirms_syn(weir_job_ptr job)
+{
+    weir_side_ptr client = job->peer;
+    uint32_t accepted = job->request->tcp_acknowledgement - client->anchors[0];
+
+    /* A client ignores an answer to a SYN that it never sent. */
+    if (accepted > client->edge - client->anchors[0])
+        return !(client->flags & WEIR_SIDE_ASKING);
+    /* Refused data comes again. Only inline can it be held to be the same. */
+    return job->request->enforce || accepted == client->edge - client->anchors[0];
 }
 
 static int track_syn_ack(weir_job_ptr job)
@@ -94,9 +108,11 @@ static int track_syn_ack(weir_job_ptr job)
     int rival_won = accepts_rival(job);
 
     if (!rival_won) {
-        if (repeats_own_syn(job))
+        if (repeats_own_syn(job) &&
+            !(job->flow->flags & WEIR_FLOW_RESET && peer->flags & WEIR_SIDE_ASKING))
             return 1;
-        if (unanswered && acknowledged - peer->anchors[0] <= peer->edge - peer->anchors[0]) {
+        if (unanswered && confirms_syn(job)) {
+            peer->flags &= ~WEIR_SIDE_ASKING;
             open_side(job, job->own, job->message->payload_at);
             return 1;
         }

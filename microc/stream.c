@@ -56,9 +56,9 @@ void weir_stream_track(weir_job_ptr job)
             return;
         if (!WEIR_BEFORE(before, acknowledged) && !WEIR_BEFORE(peer->high + 1, before))
             return;
-        own->acknowledged = acknowledged;
         own->flags |= WEIR_SIDE_ACKS;
     }
+    own->acknowledged = acknowledged;
 }
 
 int weir_stream_is_closed(weir_job_ptr job)
@@ -267,8 +267,15 @@ int weir_stream_segment(weir_job_ptr job)
     uint32_t judgement = 0;
     uint32_t release;
 
-    if (!(own->flags & WEIR_SIDE_OPEN))
+    if (!(own->flags & WEIR_SIDE_OPEN)) {
+        /* A keep-alive's byte is garbage, and would move the start of the stream. */
+        if (end - at == 1 && job->peer->flags & WEIR_SIDE_JOINED &&
+            job->peer->acknowledged == end) {
+            weir_filter(job, WEIR_VIEW_PACKET);
+            return 1;
+        }
         weir_stream_open(own, at);
+    }
     if (WEIR_BEFORE(at, own->high)) {
         rewind_if_earlier(job);
         judgement = judge_overlap(job);

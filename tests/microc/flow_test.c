@@ -217,3 +217,39 @@ TEST(inline_chaff_cannot_make_the_first_bytes_too_old_to_compare)
     CHECK(!is_forwarded(settle(send_text(&c, CLIENT, 0, "quartz"))));
     CHECK(COUNTED(TOO_OLD) == 1);
 }
+
+TEST(a_syn_ack_for_a_syn_never_sent_moves_nothing)
+{
+    for (enum mode mode = TAP; mode <= INLINE; mode++) {
+        struct connection c = {1000, {5000, 9000}};
+        struct connection wrong = {1000, {0, 9000}};
+
+        start_engine(mode, 4, 64);
+        run_packet(segment(&c, CLIENT, -1, WEIR_TCP_SYN), "", 0);
+        run_packet(segment(&wrong, SERVER, -1, WEIR_TCP_SYN | WEIR_TCP_ACK), "", 0);
+        send_text(&c, CLIENT, 0, "quartz");
+        CHECK(!is_forwarded(settle(send_text(&c, CLIENT, 6, "-vixen"))));
+    }
+}
+
+TEST(on_a_tap_refused_data_on_a_syn_hides_nothing)
+{
+    struct connection c = {1000, {5000, 9000}};
+
+    start_engine(TAP, 4, 64);
+    run_packet(segment(&c, CLIENT, -1, WEIR_TCP_SYN), "chaff", 5);
+    run_packet(segment(&c, SERVER, -1, WEIR_TCP_SYN | WEIR_TCP_ACK), "", 0);
+    send_text(&c, CLIENT, 0, "quartz");
+    CHECK(!is_forwarded(settle(send_text(&c, CLIENT, 6, "-vixen"))));
+}
+
+TEST(after_a_reset_the_same_handshake_begins_a_new_flow)
+{
+    start_engine(INLINE, 4, 64);
+    struct connection c = connect_from(1000, 1);
+
+    send_text(&c, CLIENT, 0, "first");
+    run_packet(segment(&c, CLIENT, 5, WEIR_TCP_RST), "", 0);
+    c = connect_from(1000, 1);
+    CHECK(is_forwarded(send_text(&c, CLIENT, 0, "other")));
+}

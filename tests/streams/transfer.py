@@ -69,8 +69,7 @@ class Transfer:
             handshake = self.connection.handshake()
             return handshake[-1 if self._habits.misses_syns else 0 :] + self._flight()
         packets = [self.connection.packet(self._sender.peer, acknowledged=self.acknowledged)]
-        # Without a SYN the first payload starts the stream, and a keep-alive's would move anchors.
-        if self._rng.random() < 0.5 and (self.acknowledged or not self._habits.misses_syns):
+        if self._rng.random() < 0.5:
             garbage = self._rng.choice([b"", b"\0", b"\xff"])
             packets.append(self.connection.packet(self._sender, self.acknowledged - 1, garbage))
             self.keep_alives += 1
