@@ -7,6 +7,7 @@
 #include "host_fullmatch/keywords/fields.h"
 #include "host_fullmatch/keywords/flowbits.h"
 #include "host_fullmatch/keywords/threshold.h"
+#include "host_fullmatch/transactions.h"
 #include "host_fullmatch/views.h"
 #include "p4src/constants.h"
 
@@ -184,7 +185,7 @@ static void merge(const struct outcome *outcome, uint32_t *match_id, uint32_t *c
     *classes |= outcome->classes;
 }
 
-void inspector_inspect(struct inspector *inspector, struct suspect *suspect, struct window window)
+void inspector_begin(struct inspector *inspector, struct suspect *suspect, struct window window)
 {
     struct weir_host *header = &suspect->header;
     if (suspect->views == 0)
@@ -206,4 +207,32 @@ void inspector_inspect(struct inspector *inspector, struct suspect *suspect, str
     }
     merge(&inspection.of_frame, &header->match_id, &header->classes);
     merge(&inspection.of_flow, &header->flow_match_id, &header->flow_classes);
+}
+
+void inspector_transaction(struct inspector *inspector, const struct parser *parser,
+                           struct transaction *transaction, unsigned direction, uint32_t stage)
+{
+    (void)inspector, (void)parser, (void)transaction, (void)direction, (void)stage;
+}
+
+void inspector_finish(struct inspector *inspector)
+{
+    (void)inspector;
+}
+
+void inspector_close_transaction(struct inspector *inspector, struct transaction *transaction)
+{
+    (void)inspector, (void)transaction;
+}
+
+bool inspector_wants(const struct inspector *inspector, uint32_t buffer, unsigned direction)
+{
+    (void)inspector, (void)buffer, (void)direction;
+    return true;
+}
+
+uint32_t inspector_services(const struct inspector *inspector)
+{
+    (void)inspector;
+    return 0;
 }

@@ -13,7 +13,4 @@ struct inspector *inspector_open(const struct db_image *db, struct flows *flows,
                                  struct counters *counters, char error[HOST_ERROR_SIZE]);
 void inspector_close(struct inspector *inspector);
 
-/* Leaves the matches in the suspect's header, in the flow's state and in the log. */
-void inspector_inspect(struct inspector *inspector, struct suspect *suspect, struct window window);
-
 #endif

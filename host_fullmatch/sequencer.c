@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host_fullmatch/transactions.h"
 #include "p4src/constants.h"
 #include "p4src/dpi_codec.h"
 
@@ -47,7 +48,8 @@ static void settle(struct sequencer *sequencer, struct suspect *suspect, struct 
         sequencer->counters->missing_bytes += window_size(suspect) - window.length;
         suspect->header.failed = true;
     }
-    inspector_inspect(sequencer->inspector, suspect, window);
+    inspector_begin(sequencer->inspector, suspect, window);
+    inspector_finish(sequencer->inspector);
     if (window.length > 0)
         history_keep(sequencer->history, &suspect->header, window.bytes, window.length);
     send_verdict(sequencer, suspect);
