@@ -24,6 +24,8 @@
     X(regex_errors)        /* Of those, for a regex that does not compile. */         \
     X(threshold_evictions) /* Counts that were forgotten before their time. */        \
     X(spent_evictions)     /* Occurrences that were forgotten, so may alert again. */ \
+    X(parser_limits)       /* Messages that passed a limit of their parser. */        \
+    X(parsers_starved)     /* Flows whose parser lost its memory. */                  \
     X(out_of_memory)                                                                  \
     X(scanner_rebuilds) /* Literal databases that did not fit this Hyperscan or CPU. */
 

@@ -57,6 +57,7 @@ struct host *host_open(const struct host_config *config, char error[HOST_ERROR_S
     }
     host->sequencer.history = host->history;
     host->sequencer.inspector = host->inspector;
+    sessions_open(&host->sequencer.sessions, host->inspector, &host->counters);
     error[0] = '\0';
     return host;
 }
@@ -92,6 +93,11 @@ void host_receive(struct host *host, const uint8_t *message, uint32_t length,
     }
 }
 
+void host_finish(struct host *host)
+{
+    sessions_finish(&host->sequencer.sessions);
+}
+
 void host_report(const struct host *host, json_t *stats)
 {
     json_t *counters = json_object();
@@ -104,8 +110,8 @@ void host_report(const struct host *host, json_t *stats)
 
 bool host_close(struct host *host, char error[HOST_ERROR_SIZE])
 {
-    bool all_written = !host->eve || eve_close(host->eve, error);
     sequencer_close(&host->sequencer);
+    bool all_written = !host->eve || eve_close(host->eve, error);
     inspector_close(host->inspector);
     history_close(host->history);
     flows_close(&host->flows);

@@ -41,6 +41,9 @@ struct host *host_open(const struct host_config *config, char error[HOST_ERROR_S
 void host_receive(struct host *host, const uint8_t *message, uint32_t length,
                   struct host_stamp stamp);
 
+/* The input has ended: inspects what there is of each unfinished message. */
+void host_finish(struct host *host);
+
 /* Adds the host's counters and the alerts of each rule to `stats`. */
 void host_report(const struct host *host, json_t *stats);
 

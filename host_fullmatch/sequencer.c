@@ -20,7 +20,9 @@ struct parked {
 static uint32_t window_size(const struct suspect *suspect)
 {
     const struct weir_host *header = &suspect->header;
-    return suspect->views & WEIR_VIEW_STREAM ? header->window_to - header->window_from : 0;
+    return suspect->views & (WEIR_VIEW_STREAM | WEIR_VIEW_PROTOCOL)
+               ? header->window_to - header->window_from
+               : 0;
 }
 
 static size_t parking_cost(const struct suspect *suspect)
@@ -35,11 +37,28 @@ static void send_verdict(struct sequencer *sequencer, struct suspect *suspect)
     verdict->kind = WEIR_KIND_VERDICT;
     verdict->gates = flow ? flow->gates : 0;
     verdict->steer = flow && flow->is_passed ? WEIR_STEER_BYPASS : WEIR_STEER_SCAN;
+    if (flow && flow->session)
+        session_steer(flow->session, verdict);
     sequencer->counters->failed_verdicts += verdict->failed != 0;
 
     uint8_t header[WEIR_HOST_BYTES];
     weir_host_write(verdict, header);
     sequencer->config->send(sequencer->config->link, header, suspect->frame, suspect->frame_length);
+}
+
+/* A flow has one from the first bytes that the NIC hands over. */
+static struct session *session_of(struct sequencer *sequencer, struct suspect *suspect)
+{
+    struct flow *flow = flows_find(sequencer->flows, suspect->header.flow);
+    if ((flow && flow->session) || !(suspect->views & WEIR_VIEW_PROTOCOL))
+        return flow ? flow->session : NULL;
+
+    flow = flows_claim(sequencer->flows, &suspect->header);
+    if (flow && (flow->session = session_open(&sequencer->sessions)))
+        return flow->session;
+    sequencer->counters->out_of_memory++;
+    suspect->header.failed = true;
+    return NULL;
 }
 
 static void settle(struct sequencer *sequencer, struct suspect *suspect, struct window window)
@@ -48,8 +67,13 @@ static void settle(struct sequencer *sequencer, struct suspect *suspect, struct 
         sequencer->counters->missing_bytes += window_size(suspect) - window.length;
         suspect->header.failed = true;
     }
-    inspector_begin(sequencer->inspector, suspect, window);
-    inspector_finish(sequencer->inspector);
+    struct session *session = session_of(sequencer, suspect);
+    if (session) {
+        session_take(session, suspect, window);
+    } else {
+        inspector_begin(sequencer->inspector, suspect, window);
+        inspector_finish(sequencer->inspector);
+    }
     if (window.length > 0)
         history_keep(sequencer->history, &suspect->header, window.bytes, window.length);
     send_verdict(sequencer, suspect);
@@ -156,6 +180,7 @@ void sequencer_take_suspect(struct sequencer *sequencer, struct suspect *suspect
     struct flow *flow = flows_find(sequencer->flows, suspect->header.flow);
     if (flow && flow->serial != suspect->header.flow_serial) {
         settle_all(sequencer, flow);
+        session_close(flow->session);
         flows_reset(sequencer->flows, flow, suspect->header.flow_serial);
     }
     if ((flow && flow->first_parked) || needs_fetch(sequencer, flow, suspect)) {
@@ -185,7 +210,9 @@ void sequencer_take_reply(struct sequencer *sequencer, const struct weir_host *r
 
 void sequencer_close(struct sequencer *sequencer)
 {
-    for (struct flow *flow = sequencer->flows->allocated; flow; flow = flow->next_allocated)
+    for (struct flow *flow = sequencer->flows->allocated; flow; flow = flow->next_allocated) {
         while (flow->first_parked)
             release_first(sequencer, flow);
+        session_close(flow->session);
+    }
 }

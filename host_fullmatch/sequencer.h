@@ -4,6 +4,7 @@
 #define WEIR_HOST_SEQUENCER_H
 
 #include "host_fullmatch/inspector.h"
+#include "host_fullmatch/protocols/session.h"
 
 struct sequencer {
     const struct host_config *config;
@@ -11,6 +12,7 @@ struct sequencer {
     struct flows *flows;
     struct history *history;
     struct inspector *inspector;
+    struct sessions sessions;
     size_t parked_bytes;
     uint8_t room[LARGEST_LOCAL_WINDOW];
 };
@@ -19,7 +21,7 @@ void sequencer_take_suspect(struct sequencer *sequencer, struct suspect *suspect
 void sequencer_take_reply(struct sequencer *sequencer, const struct weir_host *reply,
                           const uint8_t *body, uint32_t length);
 
-/* Frees the suspects that are still parked. They get no verdict. */
+/* Ends the sessions, and frees the suspects that are still parked. Those get no verdict. */
 void sequencer_close(struct sequencer *sequencer);
 
 #endif

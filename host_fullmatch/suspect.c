@@ -74,14 +74,14 @@ bool suspect_parse(struct suspect *suspect)
     const struct weir_host *header = &suspect->header;
     uint32_t views = header->views;
     if (suspect_is(suspect, WEIR_FACT_PEER_STREAM))
-        views &= WEIR_VIEW_STREAM;
+        views &= WEIR_VIEW_STREAM | WEIR_VIEW_PROTOCOL;
     if (!suspect_is(suspect, WEIR_FACT_HAS_STREAM))
         views &= ~WEIR_VIEW_STREAM;
 
     bool is_sound =
         read_endpoints(suspect) &&
         (uint32_t)header->payload_offset + header->payload_length <= suspect->frame_length &&
-        (!(views & WEIR_VIEW_STREAM) || window_is_sound(header));
+        (!(views & (WEIR_VIEW_STREAM | WEIR_VIEW_PROTOCOL)) || window_is_sound(header));
     suspect->views = is_sound ? views : 0;
     return is_sound;
 }

@@ -5,4 +5,11 @@ subdir('mail')
 subdir('smb')
 subdir('ssh')
 subdir('tls')
-host_sources += files('growing.c', 'json_text.c')
+host_sources += files(
+  'detection.c',
+  'feeding.c',
+  'growing.c',
+  'json_text.c',
+  'session.c',
+  'session_calls.c',
+)

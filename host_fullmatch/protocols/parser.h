@@ -38,7 +38,7 @@ struct opening {
 
 enum detection {
     DETECTED_NOT,
-    DETECTED_MAYBE, /* More bytes could tell. */
+    DETECTED_MAYBE, /* More bytes could tell, or a later datagram. */
     DETECTED,
     DETECTED_REVERSED, /* The sender has the other role: a flow picked up midstream. */
 };

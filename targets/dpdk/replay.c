@@ -86,6 +86,9 @@ void replay_run(struct replay *replay)
         if (replay->packets % FRAMES_BETWEEN_REPORTS == 0)
             report_progress(replay);
     }
+    uint64_t last_frame_cycles = rte_rdtsc();
+    host_finish(replay->host);
+    replay->host_cycles += rte_rdtsc() - last_frame_cycles;
     replay->cycles = rte_rdtsc() - start_cycles;
     replay->cpu_seconds = cpu_seconds() - start_seconds;
     report_progress(replay);

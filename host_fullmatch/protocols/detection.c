@@ -1,0 +1,38 @@
+#include "host_fullmatch/protocols/detection.h"
+
+#include <rte_common.h>
+
+/* Those with the surest signs come first. */
+static const struct parser *const PARSERS[] = {
+    NULL,
+};
+
+enum detection detect_protocol(struct opening opening, const struct parser **found)
+{
+    enum detection best = DETECTED_NOT;
+
+    opening.bytes.length = RTE_MIN(opening.bytes.length, OPENING_LIMIT);
+    for (size_t i = 0; PARSERS[i]; i++) {
+        enum detection answer = PARSERS[i]->detect(&opening);
+        if (answer == DETECTED || answer == DETECTED_REVERSED) {
+            *found = PARSERS[i];
+            return answer;
+        }
+        if (answer == DETECTED_MAYBE &&
+            (opening.is_datagram || opening.bytes.length < OPENING_LIMIT))
+            best = DETECTED_MAYBE;
+    }
+    return best;
+}
+
+const char *service_name(uint32_t service)
+{
+    static const char *const names[] = {
+        [WEIR_SERVICE_FAILED] = "failed", [WEIR_SERVICE_HTTP] = "http",
+        [WEIR_SERVICE_TLS] = "tls",       [WEIR_SERVICE_DNS] = "dns",
+        [WEIR_SERVICE_SSH] = "ssh",       [WEIR_SERVICE_SMTP] = "smtp",
+        [WEIR_SERVICE_FTP] = "ftp",       [WEIR_SERVICE_SMB] = "smb",
+        [WEIR_SERVICE_DCERPC] = "dcerpc",
+    };
+    return service < RTE_DIM(names) ? names[service] : NULL;
+}

@@ -1,0 +1,212 @@
+#include <rte_common.h>
+#include <stdlib.h>
+
+#include "host_fullmatch/protocols/detection.h"
+#include "host_fullmatch/protocols/feeding.h"
+#include "host_fullmatch/transactions.h"
+#include "p4src/constants.h"
+
+/* The NIC compares positions modulo 2^32, so a longer skip is asked for in parts. */
+#define LONGEST_SKIP (1u << 30)
+
+#define CROWDED_BYTES (SESSIONS_BYTES / 10 * 9)
+
+void sessions_open(struct sessions *all, struct inspector *inspector, struct counters *counters)
+{
+    *all = (struct sessions){.inspector = inspector, .counters = counters};
+    TAILQ_INIT(&all->by_age);
+}
+
+struct session *session_open(struct sessions *all)
+{
+    struct session *session = calloc(1, sizeof *session);
+
+    if (session) {
+        session->all = all;
+        TAILQ_INSERT_TAIL(&all->by_age, session, by_age);
+    }
+    return session;
+}
+
+static void retire(struct session *session)
+{
+    feeding_release(session);
+    session->is_finished = true;
+    TAILQ_REMOVE(&session->all->by_age, session, by_age);
+}
+
+/* Ends the session between two suspects. */
+static void finish(struct session *session)
+{
+    if (session->is_finished)
+        return;
+    session->suspect = &session->last;
+    if (session->parser) {
+        inspector_begin(session->all->inspector, session->suspect, (struct window){0});
+        feeding_end(session, session->reversed);
+        feeding_end(session, !session->reversed);
+        inspector_finish(session->all->inspector);
+    }
+    retire(session);
+}
+
+void sessions_finish(struct sessions *all)
+{
+    while (!TAILQ_EMPTY(&all->by_age))
+        finish(TAILQ_FIRST(&all->by_age));
+}
+
+void session_close(struct session *session)
+{
+    if (session)
+        finish(session);
+    free(session);
+}
+
+static void make_room(struct session *session)
+{
+    struct sessions *all = session->all;
+
+    TAILQ_REMOVE(&all->by_age, session, by_age);
+    TAILQ_INSERT_TAIL(&all->by_age, session, by_age);
+    while (all->bytes > CROWDED_BYTES && TAILQ_FIRST(&all->by_age) != session) {
+        struct session *oldest = TAILQ_FIRST(&all->by_age);
+
+        finish(oldest);
+        oldest->is_starved = true;
+        all->counters->parsers_starved++;
+    }
+}
+
+/* The bytes of a window that the side has not taken yet, and how many before them it never will. */
+static struct bytes unseen_bytes(struct session_side *side, const struct weir_host *header,
+                                 struct window window, uint32_t *passed_over)
+{
+    uint32_t first = header->window_to - window.length;
+
+    if (!side->has_begun) {
+        side->has_begun = true;
+        side->next = side->start = header->stream_start;
+    }
+    if ((int32_t)(first - side->next) > 0) {
+        *passed_over = first - side->next;
+        side->next = first;
+    }
+    uint32_t seen = RTE_MIN(side->next - first, window.length);
+    side->next += window.length - seen;
+    return (struct bytes){window.bytes + seen, window.length - seen};
+}
+
+/* The NIC found an earlier start for a stream that it picked up midstream. */
+static bool starts_over(const struct session_side *side, const struct weir_host *header)
+{
+    return side->has_begun && header->stream_start != side->start &&
+           header->new_from == header->stream_start;
+}
+
+static void start_over(struct session *session)
+{
+    struct session fresh = {.all = session->all};
+
+    finish(session);
+    *session = fresh;
+    TAILQ_INSERT_TAIL(&session->all->by_age, session, by_age);
+}
+
+static void parse(struct session *session, struct suspect *suspect, struct window window)
+{
+    const struct weir_host *header = &suspect->header;
+    unsigned sender = direction_of(header);
+    struct bytes bytes = {0};
+    uint32_t passed_over = 0;
+
+    make_room(session);
+    session->suspect = suspect;
+    if (session_is_datagram(session))
+        bytes = (struct bytes){suspect->frame + header->payload_offset, header->payload_length};
+    else if (window.length > 0)
+        bytes = unseen_bytes(&session->sides[sender], header, window, &passed_over);
+
+    /* Raw rules come before the parser's, but after detection. */
+    if (!session->parser) {
+        feeding_pass_over(session, sender, passed_over);
+        bytes = feeding_detect(session, sender, bytes);
+        passed_over = 0;
+    }
+    inspector_begin(session->all->inspector, suspect, window);
+    feeding_pass_over(session, sender, passed_over);
+    feeding_bytes(session, sender, bytes);
+    if (suspect_is(suspect, WEIR_FACT_STREAM_END))
+        feeding_end(session, sender);
+    inspector_finish(session->all->inspector);
+
+    session->last = *suspect;
+    session->last.frame = NULL;
+    session->last.frame_length = session->last.header.payload_length = 0;
+    session->last.views = WEIR_VIEW_PROTOCOL;
+}
+
+static bool wants_more(const struct session_side *side)
+{
+    return side->skip != SKIP_THE_REST;
+}
+
+/* On a tap a FIN may be forged, so an ended side is still fed until the other has ended too. */
+static bool is_over(const struct session *session)
+{
+    const struct session_side *sides = session->sides;
+
+    return (sides[0].has_ended && sides[1].has_ended) ||
+           (!wants_more(&sides[0]) && !wants_more(&sides[1]));
+}
+
+void session_take(struct session *session, struct suspect *suspect, struct window window)
+{
+    bool is_followed = suspect->views & WEIR_VIEW_PROTOCOL;
+
+    if (is_followed && window.length > 0 &&
+        starts_over(&session->sides[direction_of(&suspect->header)], &suspect->header))
+        start_over(session);
+    suspect->session = session;
+    suspect->header.service = session->service;
+    if (is_followed && !session->is_finished) {
+        parse(session, suspect, window);
+        if (is_over(session))
+            finish(session);
+    } else {
+        inspector_begin(session->all->inspector, suspect, window);
+        inspector_finish(session->all->inspector);
+    }
+    suspect->header.failed |= is_followed && session->is_starved;
+}
+
+static uint32_t steer_side(const struct session_side *side, uint32_t follow, uint32_t skip,
+                           uint32_t *wanted_from)
+{
+    if (!wants_more(side))
+        return 0;
+    if (!side->skip || !side->has_begun)
+        return follow;
+    *wanted_from = side->next + RTE_MIN(side->skip, LONGEST_SKIP);
+    return follow | skip;
+}
+
+void session_steer(const struct session *session, struct weir_host *verdict)
+{
+    verdict->service = session->service;
+    verdict->steer |= steer_side(&session->sides[0], WEIR_STEER_FOLLOW_CLIENT,
+                                 WEIR_STEER_SKIP_CLIENT, &verdict->client_wanted_from) |
+                      steer_side(&session->sides[1], WEIR_STEER_FOLLOW_SERVER,
+                                 WEIR_STEER_SKIP_SERVER, &verdict->server_wanted_from) |
+                      (session->is_encrypted ? WEIR_STEER_ENCRYPTED : 0);
+}
+
+void session_describe(struct session *session, struct transaction *transaction, json_t *event)
+{
+    const char *name = service_name(session->service);
+
+    if (name)
+        json_object_set_new(event, "app_proto", json_string(name));
+    if (session->parser && session->parser->describe)
+        session->parser->describe(session->state, transaction, event);
+}
