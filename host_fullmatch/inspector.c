@@ -168,7 +168,7 @@ static void act(struct inspector *inspector, struct inspection *inspection,
     }
     if (effect == EFFECT_FULL && !signature->no_alert && signature->action != DB_ACTION_PASS) {
         inspector->counters->alerts++;
-        eve_alert(inspector->eve, signature, suspect);
+        eve_alert(inspector->eve, signature, suspect, NULL);
     }
 }
 

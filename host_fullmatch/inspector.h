@@ -3,8 +3,8 @@
 #define WEIR_HOST_INSPECTOR_H
 
 #include "host_fullmatch/counters.h"
-#include "host_fullmatch/eve.h"
 #include "host_fullmatch/flows.h"
+#include "host_fullmatch/output/eve.h"
 #include "host_fullmatch/window.h"
 
 struct inspector;

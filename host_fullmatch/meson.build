@@ -19,7 +19,6 @@ host_library = static_library(
   host_sources,
   'candidates.c',
   'database.c',
-  'eve.c',
   'flows.c',
   'history.c',
   'host.c',

@@ -6,12 +6,13 @@
 #include "host_fullmatch/suspect.h"
 
 struct eve;
+struct transaction;
 
 struct eve *eve_open(const struct db_image *db, const struct host_config *config,
                      char error[HOST_ERROR_SIZE]);
 
 void eve_alert(struct eve *eve, const struct db_signature *signature,
-               const struct suspect *suspect);
+               const struct suspect *suspect, struct transaction *transaction);
 
 /* A new array with the rules that alerted, the most frequent first. */
 json_t *eve_tally(const struct eve *eve);

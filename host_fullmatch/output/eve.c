@@ -1,4 +1,4 @@
-#include "host_fullmatch/eve.h"
+#include "host_fullmatch/output/eve.h"
 
 #include <errno.h>
 #include <netinet/in.h>
@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "host_fullmatch/keywords/fields.h"
+#include "host_fullmatch/protocols/session.h"
 
 #define NANOSECONDS 1000000000u
 #define FIRST_VLAN_TAG_AT 12
@@ -213,10 +214,13 @@ static json_t *event_object(const struct eve *eve, const struct db_signature *si
     return event;
 }
 
-void eve_alert(struct eve *eve, const struct db_signature *signature, const struct suspect *suspect)
+void eve_alert(struct eve *eve, const struct db_signature *signature, const struct suspect *suspect,
+               struct transaction *transaction)
 {
     eve->counts[signature - eve->db->signature]++;
     json_t *event = event_object(eve, signature, suspect);
+    if (suspect->session)
+        session_describe(suspect->session, transaction, event);
     char *line = json_dumps(event, JSON_COMPACT);
     /* Flushed at once, for whoever follows the log. */
     if (!line || fprintf(eve->file, "%s\n", line) < 0 || fflush(eve->file) != 0)
