@@ -9,28 +9,39 @@ from dfa_compiler.model import (
     VARIABLE_SLOTS,
     FieldTest,
     Flowbit,
+    Flowint,
     PayloadTest,
     Target,
     Threshold,
     Value,
     Variable,
+    Xbit,
 )
+from dfa_compiler.protocols import Buffer, Service
+from dfa_compiler.rules.dialects import Dialect
 from dfa_compiler.rules.errors import RuleError, shown
 from dfa_compiler.rules.header import Header
+from dfa_compiler.rules.sections import Section, Sections
 from dfa_compiler.rules.values import integer
 
 
 @dataclass
 class Draft:
     header: Header
+    dialect: Dialect
+    services: frozenset[Service]
 
     needs: Fact = NO_FACTS
-    payload: list[PayloadTest] = field(default_factory=list)
+    sections: Sections = field(default_factory=Sections)
     fields: list[FieldTest] = field(default_factory=list)
     flowbits: list[Flowbit] = field(default_factory=list)
+    xbits: list[Xbit] = field(default_factory=list)
+    flowints: list[Flowint] = field(default_factory=list)
     threshold: Threshold | None = None
     no_alert: bool = False
+    bypass: bool = False
 
+    has_fast_pattern: bool = False
     packet_only: bool = False
     stream_only: bool = False
 
@@ -49,6 +60,26 @@ class Draft:
     """Those of the last content."""
     variables: list[str] = field(default_factory=list)
     """The name in each slot."""
+
+    def add(self, test: PayloadTest, *, follows: bool = False) -> None:
+        self.sections.add(test, self.sections.current(follows=follows))
+
+    def add_aside(self, buffer: Buffer, keyword: str, tests: list[PayloadTest]) -> None:
+        """For a keyword with a buffer of its own. In Suricata it ends another sticky buffer."""
+        section = self.sections.of(buffer, keyword)
+        if self.dialect is Dialect.SURICATA and self.sections.sticky is not section:
+            self.sections.deselect()
+        for test in tests:
+            self.sections.add(test, section, leads=False)
+
+    def named_section(self, buffer: Buffer, keyword: str) -> Section:
+        """For a modifier or a pcre flag. Snort 2 lets those override file_data."""
+        sticky = self.sections.sticky
+        if sticky and sticky.buffer is buffer:
+            return self.sections.current()
+        if sticky and sticky.buffer not in (None, Buffer.FILE_DATA):
+            raise RuleError(f"{sticky.keyword} is still selected; end it with pkt_data")
+        return self.sections.of(buffer, keyword)
 
     def test_packet(self, *tests: FieldTest) -> None:
         """Adds tests that only a single packet can answer."""

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 
 from dfa_compiler.inspection import Fact
 from dfa_compiler.model import NO_FACTS, Action, Addresses, Endpoint, Protocol, Scope
+from dfa_compiler.protocols import Service
 from dfa_compiler.rules import unsupported
 from dfa_compiler.rules.errors import RuleError, shown, unknown
 from dfa_compiler.rules.lists import ListParser
+from dfa_compiler.rules.services import SERVICES, carrier
 from dfa_compiler.rules.spaces import ADDRESSES, PORTS, split_families
 from dfa_compiler.rules.values import first_word
 
@@ -23,9 +25,15 @@ class Transport:
     scope: Scope | None = None
     ip_protocol: int | None = None
     """Set for a protocol that the NIC does not parse, and so knows only by its number."""
+    services: frozenset[Service] = frozenset()
 
 
-ACTIONS = {"alert": Action.ALERT, "drop": Action.DROP, "pass": Action.PASS}
+_REJECTS = ("reject", "rejectsrc", "rejectdst", "rejectboth")
+ACTIONS = {
+    "alert": Action.ALERT,
+    "pass": Action.PASS,
+    **dict.fromkeys(("drop", "block", "sdrop", *_REJECTS), Action.DROP),
+}
 
 PROTOCOLS = {
     "ip": Transport(Protocol.IP),
@@ -41,6 +49,7 @@ PROTOCOLS = {
     "icmpv4": Transport(Protocol.ICMP, Fact.IPV4),
     "icmpv6": Transport(Protocol.ICMP, Fact.IPV6),
     "sctp": Transport(Protocol.IP, scope=Scope.PACKET, ip_protocol=132),
+    **{name: Transport(carrier(each), services=each) for name, each in SERVICES.items()},
 }
 
 _SPACE_INSIDE_LIST = re.compile(r"(?<=[\[,!]) | (?=[\],])")
@@ -55,6 +64,8 @@ class Header:
     bidirectional: bool
     names_ports: bool
     negates_address: bool
+    rejects: bool
+    silent: bool
 
 
 class HeaderParser:
@@ -95,6 +106,8 @@ class HeaderParser:
             bidirectional=arrow == "<>",
             names_ports=names_ports,
             negates_address=negates_source or negates_destination,
+            rejects=action_name.lower() in _REJECTS,
+            silent=action_name.lower() == "sdrop",
         )
 
     def _parse_addresses(self, text: str) -> tuple[Addresses, bool]:

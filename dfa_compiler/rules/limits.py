@@ -5,3 +5,6 @@ LIST_DEPTH = 64
 """Brackets and variables inside one another."""
 PAYLOAD_TESTS = 255
 PATTERN_BYTES = 65_535
+BUFFERS = 64
+TRANSFORMS = 16
+"""Of one buffer."""

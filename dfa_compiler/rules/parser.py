@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dfa_compiler.model import Rule
 from dfa_compiler.rules import limits
 from dfa_compiler.rules.classification import Classification
+from dfa_compiler.rules.dialects import Dialect
 from dfa_compiler.rules.draft import Draft, Keyword
 from dfa_compiler.rules.errors import RuleError, shown
 from dfa_compiler.rules.finish import finish
@@ -26,7 +27,8 @@ class RuleParser:
         if len(line) > limits.RULE_CHARACTERS:
             raise RuleError(f"the rule is longer than {limits.RULE_CHARACTERS:,} characters")
         header, parenthesis, body = line.partition("(")
-        draft = Draft(self._headers.parse(header))
+        parsed = self._headers.parse(header)
+        draft = Draft(parsed, Dialect.SURICATA, parsed.transport.services)
         if not parenthesis:
             raise RuleError("the rule has no options in parentheses")
         if control := _CONTROL_CHARACTER.search(body):
@@ -48,5 +50,3 @@ def _apply(draft: Draft, name: str, keyword: Keyword, value: str) -> None:
         keyword.apply(draft, value)
     except RuleError as error:
         raise RuleError(f"{name}: {error}") from None
-    if len(draft.payload) > limits.PAYLOAD_TESTS:
-        raise RuleError(f"the rule has more than {limits.PAYLOAD_TESTS} payload tests")

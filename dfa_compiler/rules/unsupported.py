@@ -7,7 +7,7 @@ def _words(text: str) -> frozenset[str]:
 
 ACTIONS = _words(
     """
-    reject rejectsrc rejectdst rejectboth config log sdrop activate dynamic block react rewrite
+    config log activate dynamic react rewrite
     """
 )
 
@@ -20,8 +20,8 @@ SNORT_DIRECTIVES = _words(
 
 PROTOCOLS = _words(
     """
-    bittorrent-dht dcerpc dhcp dnp3 dns enip file ftp ftp-data http http1 http2 ike ikev2 imap krb5
-    modbus mqtt nfs ntp pgsql pkthdr pop3 quic rdp rfb sip smb smtp snmp ssh ssl telnet tftp tls
+    bittorrent-dht dhcp dnp3 enip file ftp-data http2 ike ikev2 imap krb5 modbus mqtt nfs ntp pgsql
+    pkthdr pop3 quic rdp rfb sip snmp telnet tftp
     """
 )
 
@@ -41,7 +41,7 @@ KEYWORDS = _words(
     """
 )
 
-_PROTOCOL_PREFIXES = PROTOCOLS | {"cip", "dce", "gtp", "ja3", "ja3s", "ja4"}
+_PROTOCOL_PREFIXES = PROTOCOLS | _words("cip dce dcerpc dns ftp gtp http ja4 smb smtp ssh ssl tls")
 
 
 def is_protocol_keyword(name: str) -> bool:

@@ -55,6 +55,13 @@ def unquoted(text: str) -> str:
     return quoted(text).strip() if text.startswith('"') else text
 
 
+def hexadecimal(text: str) -> bytes:
+    try:
+        return bytes.fromhex("".join(text.replace(",", " ").split()))
+    except ValueError:
+        raise RuleError(f"{shown(text)} is not pairs of hexadecimal digits") from None
+
+
 def choice(text: str, choices: Mapping[str, T]) -> T:
     if text.lower() not in choices:
         raise RuleError(f"expected one of {', '.join(choices)}; found {shown(text)}")

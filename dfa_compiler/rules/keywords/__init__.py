@@ -4,6 +4,7 @@ from dfa_compiler.rules import unsupported
 from dfa_compiler.rules.draft import Keyword
 from dfa_compiler.rules.errors import RuleError, shown, unknown
 from dfa_compiler.rules.keywords import (
+    buffers,
     byte_operations,
     content,
     description,
@@ -12,13 +13,18 @@ from dfa_compiler.rules.keywords import (
     icmp,
     ip,
     isdataat,
+    outcome,
     pcre,
+    protocol_values,
     sizes,
+    state,
     tcp,
     thresholds,
+    transforms,
 )
 
 KEYWORDS: dict[str, Keyword] = {
+    **buffers.KEYWORDS,
     **byte_operations.KEYWORDS,
     **content.KEYWORDS,
     **description.KEYWORDS,
@@ -27,10 +33,14 @@ KEYWORDS: dict[str, Keyword] = {
     **icmp.KEYWORDS,
     **ip.KEYWORDS,
     **isdataat.KEYWORDS,
+    **outcome.KEYWORDS,
     **pcre.KEYWORDS,
+    **protocol_values.KEYWORDS,
     **sizes.KEYWORDS,
+    **state.KEYWORDS,
     **tcp.KEYWORDS,
     **thresholds.KEYWORDS,
+    **transforms.KEYWORDS,
 }
 
 

@@ -52,14 +52,15 @@ def _byte_test(draft: Draft, text: str) -> None:
     (size, operator, operand, offset), rest = _positional(text, "BYTES,OPERATOR,VALUE,OFFSET")
     options = named_arguments(rest, optional=("bitmask",), flags=_NUMBER_FLAGS)
     negated, operator = negation("!=" if operator == "!" else operator)
-    draft.payload.append(
+    _add(
+        draft,
         ByteTest(
             _number(draft, size, offset, options, _BASE_FROM_PREFIX, octal_offset=True),
             choice(operator, _COMPARISONS),
             draft.value(operand, 0, U64, octal=True),
             negated,
             _bitmask(options),
-        )
+        ),
     )
 
 
@@ -72,7 +73,8 @@ def _byte_jump(draft: Draft, text: str) -> None:
     )
     origins = {"from_beginning": JumpOrigin.BEGINNING, "from_end": JumpOrigin.END}
     origin = _one_of(options, *origins)
-    draft.payload.append(
+    _add(
+        draft,
         ByteJump(
             # Reading no bytes is how a rule jumps by post_offset alone.
             _number(draft, size, offset, options, _BASE_FROM_PREFIX, fewest_bytes=0),
@@ -81,7 +83,7 @@ def _byte_jump(draft: Draft, text: str) -> None:
             post_offset=integer(options.get("post_offset", "0"), -U16, U16),
             origin=origins[origin] if origin else JumpOrigin.AFTER_NUMBER,
             bitmask=_bitmask(options),
-        )
+        ),
     )
 
 
@@ -91,7 +93,7 @@ def _byte_extract(draft: Draft, text: str) -> None:
     number = _number(draft, size, offset, options, default_base=10)
     align = choice(options["align"], {"2": 2, "4": 4}) if "align" in options else 1
     slot = draft.define_variable(name)
-    draft.payload.append(ByteExtract(number, slot, _multiplier(options), align))
+    _add(draft, ByteExtract(number, slot, _multiplier(options), align))
 
 
 def _byte_math(draft: Draft, text: str) -> None:
@@ -109,7 +111,11 @@ def _byte_math(draft: Draft, text: str) -> None:
     arithmetic = choice(options["oper"], _ARITHMETIC)
     operand = draft.value(options["rvalue"], 0, U32)
     slot = draft.define_variable(options["result"])
-    draft.payload.append(ByteMath(number, arithmetic, operand, slot, _bitmask(options)))
+    _add(draft, ByteMath(number, arithmetic, operand, slot, _bitmask(options)))
+
+
+def _add(draft: Draft, test: ByteTest | ByteJump | ByteExtract | ByteMath) -> None:
+    draft.add(test, follows=test.number.relative)
 
 
 def _positional(text: str, form: str) -> tuple[list[str], list[str]]:

@@ -8,8 +8,17 @@ from dfa_compiler.model import Content, Value
 from dfa_compiler.rules import limits
 from dfa_compiler.rules.draft import Draft, Keyword
 from dfa_compiler.rules.errors import RuleError, shown
+from dfa_compiler.rules.sections import Section
 from dfa_compiler.rules.text import original_bytes
-from dfa_compiler.rules.values import U16, arguments, integer, negation, quoted, unquoted
+from dfa_compiler.rules.values import (
+    U16,
+    arguments,
+    hexadecimal,
+    integer,
+    negation,
+    quoted,
+    unquoted,
+)
 
 _FARTHEST_RELATIVE = 2**20
 
@@ -28,31 +37,28 @@ _CONFLICTS = [
 
 
 def _content(draft: Draft, text: str) -> None:
+    add_content(draft, text, draft.sections.current())
+
+
+def add_content(draft: Draft, text: str, section: Section) -> None:
     negated, text = negation(text)
     if _SNORT3_MODIFIERS.match(text):
         raise RuleError("modifiers after commas (Snort 3 syntax) are not supported")
-    draft.payload.append(Content(_pattern(quoted(text)), negated=negated))
+    draft.sections.add(Content(pattern(quoted(text)), negated=negated), section)
     draft.content_modifiers.clear()
 
 
-def _pattern(text: str) -> bytes:
+def pattern(text: str) -> bytes:
     parts = text.split("|")
     if len(parts) % 2 == 0:
         raise RuleError("a '|' is not closed; write the character itself as |7C|")
-    pattern = b"".join(
-        _hexadecimal(part) if index % 2 else original_bytes(_ESCAPE_OR_QUOTE.sub(_unescape, part))
+    data = b"".join(
+        hexadecimal(part) if index % 2 else original_bytes(_ESCAPE_OR_QUOTE.sub(_unescape, part))
         for index, part in enumerate(parts)
     )
-    if not 0 < len(pattern) <= limits.PATTERN_BYTES:
+    if not 0 < len(data) <= limits.PATTERN_BYTES:
         raise RuleError(f"a pattern must have between 1 and {limits.PATTERN_BYTES:,} bytes")
-    return pattern
-
-
-def _hexadecimal(text: str) -> bytes:
-    try:
-        return bytes.fromhex("".join(text.replace(",", " ").split()))
-    except ValueError:
-        raise RuleError(f"{shown(text)} is not pairs of hexadecimal digits") from None
+    return data
 
 
 def _unescape(escape: re.Match[str]) -> str:
@@ -68,23 +74,16 @@ _Change = Callable[[Draft, Content, str], Content]
 
 def _modifier(name: str, change: _Change, *, takes_value: bool) -> Keyword:
     def apply(draft: Draft, text: str) -> None:
-        index, content = _last_content(draft)
+        section, index, content = draft.sections.last_content()
         if takes_value and name in draft.content_modifiers:
             raise RuleError("given twice for one content")
         for other in sorted(draft.content_modifiers):
             if {name, other} in _CONFLICTS:
                 raise RuleError(f"cannot be mixed with {other} on one content")
         draft.content_modifiers.add(name)
-        draft.payload[index] = change(draft, content, unquoted(text))
+        section.tests[index] = change(draft, content, unquoted(text))
 
     return Keyword(apply, takes_value)
-
-
-def _last_content(draft: Draft) -> tuple[int, Content]:
-    for index in reversed(range(len(draft.payload))):
-        if isinstance(test := draft.payload[index], Content):
-            return index, test
-    raise RuleError("needs a content before it")
 
 
 def _offset(draft: Draft, content: Content, text: str) -> Content:
@@ -113,8 +112,9 @@ def _span(draft: Draft, content: Content, text: str, maximum: int) -> Value:
 
 def _fast_pattern(draft: Draft, content: Content, text: str) -> Content:
     """`only` and `offset,length` tune another engine's prefilter, so they are merely checked."""
-    if any(isinstance(test, Content) and test.fast_pattern for test in draft.payload):
+    if draft.has_fast_pattern:
         raise RuleError("only one content can have it")
+    draft.has_fast_pattern = not content.negated
     match arguments(text.lower()):
         case [""] | ["only"]:
             pass

@@ -1,10 +1,13 @@
-"""flow."""
+"""flow and app-layer-protocol."""
 
 from dfa_compiler.inspection import Fact
 from dfa_compiler.model import NO_FACTS
+from dfa_compiler.protocols import Service
+from dfa_compiler.rules import unsupported
 from dfa_compiler.rules.draft import Draft, Keyword
 from dfa_compiler.rules.errors import RuleError, unknown
-from dfa_compiler.rules.values import arguments
+from dfa_compiler.rules.services import SERVICES
+from dfa_compiler.rules.values import arguments, negation, unquoted
 
 # Each option settles one aspect of the flow, and an aspect can be settled only once.
 _OPTIONS = {
@@ -19,6 +22,9 @@ _OPTIONS = {
     "no_stream": ("stream", NO_FACTS),
     "no_frag": ("fragments", NO_FACTS),  # Always true: no packet is rebuilt from fragments.
 }
+
+_DETECTED = {**SERVICES, "failed": frozenset({Service.FAILED})}
+_DECIDED = frozenset(Service) - {Service.UNKNOWN}
 
 
 def _flow(draft: Draft, text: str) -> None:
@@ -37,4 +43,20 @@ def _flow(draft: Draft, text: str) -> None:
     draft.packet_only |= settled.get("stream") == "no_stream"
 
 
-KEYWORDS = {"flow": Keyword(_flow, repeats=False)}
+def _app_layer_protocol(draft: Draft, text: str) -> None:
+    negated, name = negation(text.lower())
+    name = unquoted(name)
+    if name in unsupported.PROTOCOLS:
+        raise RuleError(f"protocol '{name}' is not supported")
+    if name not in _DETECTED:
+        raise unknown("protocol", name, _DETECTED)
+    allowed = _DECIDED - _DETECTED[name] if negated else _DETECTED[name]
+    draft.services = (draft.services or _DECIDED) & allowed
+    if not draft.services:
+        raise RuleError("conflicts with the protocol that the rule already names")
+
+
+KEYWORDS = {
+    "flow": Keyword(_flow, repeats=False),
+    "app-layer-protocol": Keyword(_app_layer_protocol),
+}

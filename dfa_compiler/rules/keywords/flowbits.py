@@ -1,4 +1,4 @@
-"""flowbits and noalert."""
+"""flowbits."""
 
 import re
 
@@ -8,7 +8,7 @@ from dfa_compiler.rules.errors import RuleError, shown
 from dfa_compiler.rules.text import readable
 from dfa_compiler.rules.values import arguments, choice
 
-_VERBS = {
+VERBS = {
     "isset": FlowbitVerb.IS_SET,
     "isnotset": FlowbitVerb.IS_NOT_SET,
     "set": FlowbitVerb.SET,
@@ -26,7 +26,7 @@ def _flowbits(draft: Draft, text: str) -> None:
             raise RuleError(f"{verb} is not supported")
         # Snort's set may name a group too, which matters only to the forms refused here.
         case (_, [names]) | ("set", [names, _]):
-            draft.flowbits.extend(_uses(choice(verb, _VERBS), names))
+            draft.flowbits.extend(_uses(choice(verb, VERBS), names))
         case _, [_, _]:
             raise RuleError("groups are not supported")
         case _:
@@ -44,8 +44,4 @@ def _uses(verb: FlowbitVerb, text: str) -> list[Flowbit]:
     return [Flowbit(verb, names)]
 
 
-def _noalert(draft: Draft, _text: str) -> None:
-    draft.no_alert = True
-
-
-KEYWORDS = {"flowbits": Keyword(_flowbits), "noalert": Keyword(_noalert, takes_value=False)}
+KEYWORDS = {"flowbits": Keyword(_flowbits)}

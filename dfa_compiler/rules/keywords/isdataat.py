@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from dfa_compiler.model import Content, IsDataAt
+from dfa_compiler.model import Content, IsDataAt, Size
 from dfa_compiler.rules.draft import Draft, Keyword
 from dfa_compiler.rules.values import U16, arguments, named_arguments, negation
 
@@ -14,12 +14,15 @@ def _isdataat(draft: Draft, text: str) -> None:
     position, *rest = arguments(text)
     flags = named_arguments(rest, flags=("relative", "rawbytes"))
     test = IsDataAt(draft.value(position, 0, U16), negated, relative="relative" in flags)
-    previous = draft.payload[-1] if draft.payload else None
-    if test == _NOTHING_FOLLOWS and isinstance(previous, Content):
-        # Suricata reads this idiom as endswith, which is not quite what the numbers say.
-        draft.payload[-1] = replace(previous, ends_with=True)
-    else:
-        draft.payload.append(test)
+    section = draft.sections.current(follows=test.relative)
+    # Suricata reads this idiom as endswith, which is not quite what the numbers say.
+    earlier = [index for index, other in enumerate(section.tests) if not isinstance(other, Size)]
+    if test == _NOTHING_FOLLOWS and earlier:
+        previous = section.tests[earlier[-1]]
+        if isinstance(previous, Content):
+            section.tests[earlier[-1]] = replace(previous, ends_with=True)
+            return
+    draft.sections.add(test, section)
 
 
 KEYWORDS = {"isdataat": Keyword(_isdataat)}

@@ -3,9 +3,12 @@
 import re
 
 from dfa_compiler.model import NO_PCRE_OPTIONS, Pcre, PcreOption
+from dfa_compiler.protocols import Buffer
 from dfa_compiler.rules import libpcre2
+from dfa_compiler.rules.dialects import Dialect
 from dfa_compiler.rules.draft import Draft, Keyword
 from dfa_compiler.rules.errors import RuleError, shown
+from dfa_compiler.rules.sections import Section
 from dfa_compiler.rules.text import original_bytes
 from dfa_compiler.rules.values import negation, quoted
 
@@ -20,7 +23,22 @@ _OPTIONS = {
 }
 _RELATIVE = "R"
 _WITHOUT_EFFECT = "BO"  # Raw bytes, which all are, and another engine's match limit.
-_HTTP_BUFFERS = "CDHIKMPQSUVWYZ"
+BUFFER_FLAGS = {
+    "U": Buffer.HTTP_URI,
+    "I": Buffer.HTTP_URI_RAW,
+    "M": Buffer.HTTP_METHOD,
+    "H": Buffer.HTTP_HEADER,
+    "D": Buffer.HTTP_HEADER_RAW,
+    "C": Buffer.HTTP_COOKIE,
+    "K": Buffer.HTTP_COOKIE,
+    "V": Buffer.HTTP_USER_AGENT,
+    "W": Buffer.HTTP_HOST,
+    "Z": Buffer.HTTP_HOST_RAW,
+    "P": Buffer.HTTP_REQUEST_BODY,
+    "Q": Buffer.HTTP_RESPONSE_BODY,
+    "S": Buffer.HTTP_STAT_CODE,
+    "Y": Buffer.HTTP_STAT_MSG,
+}
 
 # Snort also takes m and any delimiter, as Perl does.
 _EXPRESSION = re.compile(r"(?:m|(?=/))(?P<delimiter>\W)(?P<pattern>.*)(?P=delimiter)(?P<flags>.*)")
@@ -37,12 +55,24 @@ def _pcre(draft: Draft, text: str) -> None:
     if _CAPTURE_LIST.search(flags) or _CAPTURE_GROUP.search(expression["pattern"]):
         raise RuleError("captures into flowvar and pktvar are not supported")
     options = _options(flags)
-    if _RELATIVE in flags and not draft.payload:
+    section = _section(draft, flags)
+    has_origin = section.tests or draft.sections.sticky or draft.dialect is not Dialect.SURICATA
+    if _RELATIVE in flags and not has_origin:
         raise RuleError("the flag R needs a match before it")
     pattern = original_bytes(expression["pattern"])
     if error := libpcre2.compile_error(pattern, options):
         raise RuleError(error)
-    draft.payload.append(Pcre(pattern, options, negated, relative=_RELATIVE in flags))
+    draft.sections.add(Pcre(pattern, options, negated, relative=_RELATIVE in flags), section)
+
+
+def _section(draft: Draft, flags: str) -> Section:
+    named = {BUFFER_FLAGS[flag]: flag for flag in flags if flag in BUFFER_FLAGS}
+    if not named:
+        return draft.sections.current()
+    if len(named) > 1:
+        raise RuleError(f"the flags {' and '.join(named.values())} name different buffers")
+    buffer, flag = named.popitem()
+    return draft.named_section(buffer, f"the pcre flag {flag}")
 
 
 def _options(flags: str) -> PcreOption:
@@ -50,9 +80,7 @@ def _options(flags: str) -> PcreOption:
     for flag in flags:
         if flag in _OPTIONS:
             options |= _OPTIONS[flag]
-        elif flag in _HTTP_BUFFERS:
-            raise RuleError(f"the HTTP buffer flag '{flag}' is not supported")
-        elif flag not in _RELATIVE + _WITHOUT_EFFECT:
+        elif flag not in _RELATIVE + _WITHOUT_EFFECT and flag not in BUFFER_FLAGS:
             raise RuleError(f"unknown flag {shown(flag)}")
     return options
 
