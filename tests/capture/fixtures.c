@@ -144,7 +144,10 @@ void check_every_flipped_bit(const struct sample *sample)
             continue;
         while (capture_next(capture, &frame)) {
             assert_true(frame.length <= frame.wire_length);
-            assert_non_null(memmem(damaged.bytes, damaged.size, frame.data, frame.length));
+            /* A flip may change the link type, and with it the Ethernet header is made up. */
+            uint32_t header = frame.length < 14 ? frame.length : 14;
+            assert_non_null(
+                memmem(damaged.bytes, damaged.size, frame.data + header, frame.length - header));
         }
         assert_true(capture_problem(capture) != NULL || capture_position(capture) == sample->size);
         capture_close(capture);

@@ -1,6 +1,6 @@
 capture_fixtures = static_library('capture_fixtures', 'fixtures.c', dependencies: [capture, cmocka])
 
-foreach name : ['input', 'pcap', 'pcapng', 'writer']
+foreach name : ['input', 'link_types', 'pcap', 'pcapng', 'writer']
   test(
     'capture_' + name,
     executable(

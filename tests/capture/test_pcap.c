@@ -59,10 +59,10 @@ static void reads_either_order_and_either_unit(void **state)
 
 static void names_another_link_type(void **state)
 {
-    struct sample sample = header(false, MICROSECONDS, 113);
+    struct sample sample = header(false, MICROSECONDS, 105);
 
     (void)state;
-    expect_refusal(file_with(sample.bytes, sample.size), "113 (Linux cooked capture)");
+    expect_refusal(file_with(sample.bytes, sample.size), "105 (802.11)");
 }
 
 static void takes_ethernet_with_check_sequences(void **state)

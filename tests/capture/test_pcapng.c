@@ -1,7 +1,7 @@
 #include "tests/capture/fixtures.h"
 
 #define ETHERNET 1
-#define RAW_IP 101
+#define WIRELESS 105
 #define OBSOLETE_PACKET 2
 #define ENHANCED_PACKET 6
 
@@ -88,7 +88,7 @@ static struct sample two_sections(bool big_endian)
 
     put_section(&sample, big_endian);
     put_interface(&sample, ETHERNET, 21, 0, 0);
-    put_interface(&sample, RAW_IP, 0, 0, 0);
+    put_interface(&sample, WIRELESS, 0, 0, 0);
     put_interface(&sample, ETHERNET, 0, 9, 100);
     put_packet(&sample, ENHANCED_PACKET, 0, UINT64_C(1700000000000001), 15);
     put_simple_packet(&sample, 18, 18);
@@ -132,9 +132,9 @@ static void refuses_a_first_frame_of_another_link_type(void **state)
 
     (void)state;
     put_section(&sample, false);
-    put_interface(&sample, RAW_IP, 0, 0, 0);
+    put_interface(&sample, WIRELESS, 0, 0, 0);
     put_packet(&sample, ENHANCED_PACKET, 0, 0, 20);
-    expect_refusal(file_with(sample.bytes, sample.size), "101 (raw IP)");
+    expect_refusal(file_with(sample.bytes, sample.size), "105 (802.11)");
 }
 
 static void fails_at_a_later_frame_of_another_link_type(void **state)
@@ -145,14 +145,14 @@ static void fails_at_a_later_frame_of_another_link_type(void **state)
     (void)state;
     put_section(&sample, false);
     put_interface(&sample, ETHERNET, 0, 0, 0);
-    put_interface(&sample, RAW_IP, 0, 0, 0);
+    put_interface(&sample, WIRELESS, 0, 0, 0);
     put_packet(&sample, ENHANCED_PACKET, 0, 0, 20);
     put_packet(&sample, ENHANCED_PACKET, 1, 0, 20);
     struct capture *capture = open_sample(&sample);
     expect_frame(capture, 20, 21, 0);
     assert_false(capture_next(capture, &frame));
     assert_true(capture_failed(capture));
-    expect_end(capture, "101 (raw IP)");
+    expect_end(capture, "105 (802.11)");
 }
 
 static void forgets_interfaces_at_a_new_section(void **state)

@@ -13,7 +13,7 @@ from tests.cli.samples import assert_one_line_error
         (lambda data: b"", "empty"),
         (lambda data: b"Dear reader,\n" * 10, "not a pcap"),
         (lambda data: data[:10], "cut short"),
-        (lambda data: data[:20] + b"\x71" + data[21:], "Linux cooked capture"),
+        (lambda data: data[:20] + b"\x69" + data[21:], "802.11"),
         (gzip.compress, "gzip"),
     ],
 )
@@ -30,10 +30,10 @@ def test_another_link_type_late_in_a_pcapng(run):
         return kind.to_bytes(4) + size + body + size
 
     section = block(0x0A0D0D0A, bytes.fromhex("1a2b3c4d 0001 0000") + bytes(8))
-    interfaces = (block(1, link_type.to_bytes(2) + bytes(6)) for link_type in (1, 101))
+    interfaces = (block(1, link_type.to_bytes(2) + bytes(6)) for link_type in (1, 105))
     packets = (block(6, index.to_bytes(4) + bytes(16)) for index in (0, 1))
     Path("bad").write_bytes(b"".join([section, *interfaces, *packets]))
-    assert_one_line_error(run(capture="bad"), "bad: ", "raw IP")
+    assert_one_line_error(run(capture="bad"), "bad: ", "802.11")
 
 
 @pytest.mark.parametrize(("capture", "cause"), [("missing", "No such file"), (".", "folder")])

@@ -1,5 +1,6 @@
-/* Capture files of Ethernet frames: reads pcap and pcapng without copying, and writes pcap.
- * Every message is one line that begins with the file's name. */
+/* Capture files: reads pcap and pcapng, and writes pcap. Every frame is presented as Ethernet, and
+ * only those of other link types are copied. Every message is one line that begins with the file's
+ * name. */
 #ifndef WEIR_CAPTURE_H
 #define WEIR_CAPTURE_H
 
@@ -29,8 +30,9 @@ bool capture_next(struct capture *capture, struct capture_frame *frame);
 /* Why the frames ended before the file did, or NULL. */
 const char *capture_problem(const struct capture *capture);
 
-/* Whether that problem is an error: the file could not be read, or went on with frames that are
- * not Ethernet. Otherwise it is a warning: the file is cut short or damaged. */
+/* Whether that problem is an error: the file could not be read, or went on with frames of a
+ * link type that Weir does not read. Otherwise it is a warning: the file is cut short or damaged.
+ */
 bool capture_failed(const struct capture *capture);
 
 /* In bytes. The size of a pipe is 0. */

@@ -29,6 +29,12 @@ static bool pcap_next(struct capture *capture, struct capture_frame *frame)
     return true;
 }
 
+static bool pcap_next_as_ethernet(struct capture *capture, struct capture_frame *frame)
+{
+    return pcap_next(capture, frame) &&
+           reader_make_ethernet(capture, capture->pcap_link_type, frame);
+}
+
 bool pcap_begin(struct capture *capture)
 {
     const uint8_t *header = window_peek(&capture->window, FILE_HEADER_SIZE);
@@ -41,12 +47,13 @@ bool pcap_begin(struct capture *capture)
 
     /* The field's upper half tells of frame check sequences, which are only padding to us. */
     uint16_t link_type = (uint16_t)reader_u32(capture, header + 20);
-    if (link_type != LINK_TYPE_ETHERNET)
-        return reader_refuse_link_type(capture, link_type);
+    if (link_type != LINK_TYPE_ETHERNET && !reader_check_link_type(capture, link_type))
+        return false;
+    capture->pcap_link_type = link_type;
 
     capture->pcap_tick_nanoseconds =
         reader_u32(capture, header) == PCAP_MAGIC_NANOSECONDS ? 1 : 1000;
-    capture->next = pcap_next;
+    capture->next = link_type == LINK_TYPE_ETHERNET ? pcap_next : pcap_next_as_ethernet;
     window_consume(&capture->window, FILE_HEADER_SIZE);
     return true;
 }

@@ -172,8 +172,6 @@ static inline bool read_packet(struct capture *capture, const struct block *bloc
     if (index >= capture->interface_count)
         return reader_damaged(capture, "a frame names an interface that was not described");
     const struct pcapng_interface *interface = &capture->interfaces[index];
-    if (interface->link_type != LINK_TYPE_ETHERNET)
-        return reader_refuse_link_type(capture, interface->link_type);
 
     uint32_t wire_length = reader_u32(capture, body + header_size - 4), length;
     if (block->type == SIMPLE_PACKET) {
@@ -194,7 +192,8 @@ static inline bool read_packet(struct capture *capture, const struct block *bloc
         .wire_length = wire_length > length ? wire_length : length,
         .nanoseconds = capture->latest_nanoseconds,
     };
-    return true;
+    return interface->link_type == LINK_TYPE_ETHERNET ||
+           reader_make_ethernet(capture, interface->link_type, frame);
 }
 
 /* Reads the blocks before the next packet block, and leaves the cursor on that. */

@@ -17,6 +17,7 @@ struct capture {
     bool swapped; /* The file's byte order is not ours. */
 
     uint32_t pcap_tick_nanoseconds;
+    uint16_t pcap_link_type;
 
     struct pcapng_interface *interfaces;
     uint32_t interface_count;
@@ -25,6 +26,7 @@ struct capture {
 
     bool failed;
     char problem[CAPTURE_ERROR_SIZE];
+    uint8_t ethernet[CAPTURE_LARGEST_FRAME]; /* The latest frame of another link type. */
     char name[];
 };
 
@@ -38,7 +40,10 @@ bool reader_ran_out(struct capture *capture);
 bool reader_damaged(struct capture *capture, const char *cause);
 bool reader_fail(struct capture *capture, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-bool reader_refuse_link_type(struct capture *capture, uint16_t link_type);
+
+/* For any link type but Ethernet. Each fails the reading if it is not one that Weir knows. */
+bool reader_check_link_type(struct capture *capture, uint16_t link_type);
+bool reader_make_ethernet(struct capture *capture, uint16_t link_type, struct capture_frame *frame);
 
 static inline uint16_t reader_u16(const struct capture *capture, const uint8_t *at)
 {
