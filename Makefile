@@ -18,7 +18,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 HALT_ON_ERROR := ASAN_OPTIONS=halt_on_error=1:abort_on_error=1 \
                  UBSAN_OPTIONS=halt_on_error=1:abort_on_error=1:print_stacktrace=1
 
-.PHONY: all run test lint check-vectorscan bench p4 clean venv dev-venv c-tests sanitized
+.PHONY: all run test lint check-vectorscan parity bench p4 clean venv dev-venv c-tests sanitized
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
@@ -49,6 +49,10 @@ lint: dev-venv c-tests
 
 check-vectorscan: all $(EXAMPLE_PCAP)
 	tools/check_vectorscan.sh build/vectorscan -S $(EXAMPLE_RULES) -r $(EXAMPLE_PCAP) --ips
+
+parity: dev-venv all
+	@tools/install_packages.sh suricata
+	$(BIN)/python -m tests.parity
 
 bench: c-tests
 	@tools/install_packages.sh suricata

@@ -6,9 +6,9 @@ from pathlib import Path
 from tests.support.rule_sets import et_open_lines
 
 
-def test_the_raw_rules_load(shared, et_open_report):
+def test_all_but_one_rule_in_200_load(shared, et_open_report):
     assert et_open_report["rules"] == len(et_open_lines(shared))
-    assert et_open_report["loaded"] >= 4400
+    assert et_open_report["loaded"] >= 0.995 * et_open_report["rules"]
     assert et_open_report["loaded"] + len(et_open_report["refused"]) == et_open_report["rules"]
 
 

@@ -22,12 +22,12 @@ def logs(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def alerts(et_open_bundle, trace, logs):
-    return run_weir(et_open_bundle, trace, logs, "-k", "none")
+def alerts(raw_bundle, trace, logs):
+    return run_weir(raw_bundle, trace, logs, "-k", "none")
 
 
-def test_the_alerts_are_suricatas(alerts, shared, loaded_rules_file, trace, tmp_path):
-    theirs = run_suricata(shared, loaded_rules_file, trace, tmp_path)
+def test_the_alerts_are_suricatas(alerts, shared, raw_rules_file, trace, tmp_path):
+    theirs = run_suricata(shared, raw_rules_file, trace, tmp_path)
     assert len({alert.sid for alert in theirs}) >= 10
     assert flows_and_sids(alerts) == flows_and_sids(theirs)
 
@@ -38,8 +38,8 @@ def test_at_most_one_packet_in_twenty_reaches_the_host(logs):
     assert 0 < stats["host_packets"] <= 0.05 * stats["packets"]
 
 
-def test_the_prefilter_changes_no_alert(alerts, et_open_bundle, trace, tmp_path):
-    unfiltered = run_weir(et_open_bundle, trace, tmp_path, "-k", "none", "--no-prefilter")
+def test_the_prefilter_changes_no_alert(alerts, raw_bundle, trace, tmp_path):
+    unfiltered = run_weir(raw_bundle, trace, tmp_path, "-k", "none", "--no-prefilter")
     assert [(a.time, a.flow, a.sid) for a in alerts] == [
         (a.time, a.flow, a.sid) for a in unfiltered
     ]

@@ -59,9 +59,25 @@ def attempt_witness(rule, rng):
     return Witness(canvas.render(), tuple(sorted(canvas.seams)))
 
 
+def attempt_bytes(tests, rng, start, gap, filler):
+    """A compact witness for a protocol's field. It begins with `start`, if the tests allow."""
+    canvas, state = _Canvas(filler, gap), State(0)
+    for test in tests:
+        if isinstance(test, Pcre) and _is_pinned(test) and not test.relative and not test.negated:
+            canvas.write(0, regex_sample.sample(test, rng))
+            break
+    canvas.write(0, start)
+    for test in tests:
+        state = _lay_down(test, state, canvas, rng)
+    return Witness(canvas.render(), tuple(sorted(canvas.seams)))
+
+
 class _Canvas:
-    def __init__(self):
+    def __init__(self, filler=FILLER, gap=None):
+        """With a `gap`, a content goes to the first place where it fits, or behind that gap."""
         self._bytes = {}
+        self._filler = filler[0]
+        self.gap = gap
         self.size = 0
         self.seams = {0}
 
@@ -81,7 +97,7 @@ class _Canvas:
         self._bytes[position] = self._bytes.get(position, 0) | bits & 0xFF
 
     def render(self):
-        return bytes(self._bytes.get(at, FILLER[0]) for at in range(self.size))
+        return bytes(self._bytes.get(at, self._filler) for at in range(self.size))
 
 
 def _lay_down(test, state, canvas, rng):
@@ -111,6 +127,8 @@ def _is_pinned(pcre):
 def _lay_down_content(content, state, canvas, rng):
     data = content.pattern.swapcase() if content.nocase and rng.random() < 0.5 else content.pattern
     low, high = content_region(content, state, 0)
+    if canvas.gap is not None:
+        return state.moved(_pack(data, low, high is None, canvas))
     last = max(low, canvas.size) + rng.randrange(4) if high is None else high - len(data)
     # The two ends of the region are where mistakes are made.
     places = [last, low] if high is None else rng.sample([low, last, (low + last) // 2], 3)
@@ -118,6 +136,15 @@ def _lay_down_content(content, state, canvas, rng):
     position = next((place for place in places if place >= 0 and canvas.fits(place, data)), low)
     canvas.write(position, data)
     return state.moved(position + len(data))
+
+
+def _pack(data, low, may_move, canvas):
+    if may_move and canvas.gap and canvas.size:
+        data, low = canvas.gap + data, max(low, canvas.size)
+    while not canvas.fits(low, data):
+        low += 1
+    canvas.write(low, data)
+    return low + len(data)
 
 
 def _lay_down_number(test, state, canvas, rng):
