@@ -1,4 +1,4 @@
-"""Reads rules in the syntax of Suricata 7 and Snort 2. docs/rules.md is the reference."""
+"""Reads rules in the syntax of Suricata 7, Snort 2 and Snort 3. docs/rules.md is the reference."""
 
 from dfa_compiler.rules.loader import LoadedRules, load_rules
 from dfa_compiler.rules.sources import read_sources

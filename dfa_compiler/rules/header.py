@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from dfa_compiler.inspection import Fact
 from dfa_compiler.model import NO_FACTS, Action, Addresses, Endpoint, Protocol, Scope
-from dfa_compiler.protocols import Service
+from dfa_compiler.protocols import TRAITS, Buffer, Service
 from dfa_compiler.rules import unsupported
 from dfa_compiler.rules.errors import RuleError, shown, unknown
 from dfa_compiler.rules.lists import ListParser
@@ -50,8 +50,11 @@ PROTOCOLS = {
     "icmpv6": Transport(Protocol.ICMP, Fact.IPV6),
     "sctp": Transport(Protocol.IP, scope=Scope.PACKET, ip_protocol=132),
     **{name: Transport(carrier(each), services=each) for name, each in SERVICES.items()},
+    "netbios-ssn": Transport(Protocol.TCP, services=SERVICES["smb"]),
+    "file": Transport(Protocol.TCP, services=TRAITS[Buffer.FILE_DATA].services),
 }
 
+_ARROWS = ("->", "<>")
 _SPACE_INSIDE_LIST = re.compile(r"(?<=[\[,!]) | (?=[\],])")
 
 
@@ -78,20 +81,19 @@ class HeaderParser:
         self._shared: dict[Addresses, Addresses] = {}
         self.parse = functools.cache(self._parse)
 
+    def addresses(self, text: str) -> Addresses:
+        return self._addresses(text)[0]
+
     def _parse(self, text: str) -> Header:
         action_name, rest = first_word(text)
         protocol_name, rest = first_word(rest)
         action = _action(action_name.lower())
         transport = _transport(protocol_name.lower())
-        if not rest:
-            raise RuleError(
-                "a header without addresses and ports (Snort 3 syntax) is not supported"
-            )
-        fields = _SPACE_INSIDE_LIST.sub("", " ".join(rest.split())).split(" ")
+        fields = _with_omitted(_SPACE_INSIDE_LIST.sub("", " ".join(rest.split())).split())
         if len(fields) != 5:
             raise RuleError(f"expected 'ADDRESS PORT -> ADDRESS PORT (', found {shown(rest)}")
         source, source_ports, arrow, destination, destination_ports = fields
-        if arrow not in ("->", "<>"):
+        if arrow not in _ARROWS:
             raise RuleError(f"the direction must be -> or <>, not {shown(arrow)}")
         names_ports = source_ports.lower() != "any" or destination_ports.lower() != "any"
         if names_ports and transport.ip_protocol is not None:
@@ -114,6 +116,16 @@ class HeaderParser:
         ranges, negates = self._address_lists.parse(text)
         addresses = split_families(ranges)
         return self._shared.setdefault(addresses, addresses), negates
+
+
+def _with_omitted(fields: list[str]) -> list[str]:
+    """Snort 3 lets a rule leave out its ports, or all that follows the protocol."""
+    fields = fields or ["any", "->", "any"]
+    if len(fields) in (3, 4) and fields[1] in _ARROWS:
+        fields = [fields[0], "any", *fields[1:]]
+    if len(fields) == 4 and fields[2] in _ARROWS:
+        fields = [*fields, "any"]
+    return fields
 
 
 def _action(name: str) -> Action:

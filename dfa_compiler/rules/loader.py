@@ -1,14 +1,18 @@
 """Loads a rule set: each rule is taken whole or refused, and those taken are put in order."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from dfa_compiler.model import Refusal, Rule, SourceFile
 from dfa_compiler.rules.classification import is_classification, read_classifications
+from dfa_compiler.rules.dialects import Dialect, by_prevalence
 from dfa_compiler.rules.errors import RuleError
+from dfa_compiler.rules.header import HeaderParser
 from dfa_compiler.rules.options import find_sid
-from dfa_compiler.rules.parser import RuleParser
-from dfa_compiler.rules.text import logical_lines
+from dfa_compiler.rules.order import Order
+from dfa_compiler.rules.parser import RuleParser, SplitRule
+from dfa_compiler.rules.statements import Statement, block_comments, statements
+from dfa_compiler.rules.threshold_config import ThresholdConfig, is_threshold_config
 from dfa_compiler.rules.variables import with_stock_values
 
 
@@ -27,32 +31,58 @@ class LoadedRules:
 @dataclass(frozen=True)
 class _Located:
     rule: Rule
+    order: Order
     file: str
     line: int
 
 
 def load_rules(sources: Sequence[SourceFile], variables: Mapping[str, str]) -> LoadedRules:
-    """Raises CompileError for a bad variable or classification.config, never for a bad rule."""
-    parser = RuleParser(with_stock_values(variables), read_classifications(sources))
-    parsed = []
-    refused = []
-    for source in sources:
-        if is_classification(source):
-            continue
-        for number, line in logical_lines(source.data):
-            try:
-                parsed.append(_Located(parser.parse(line), source.name, number))
-            except RuleError as error:
-                refused.append(Refusal(source.name, number, find_sid(line), str(error)))
-    rules, duplicates = _settle_duplicates(parsed)
+    """Raises CompileError for a bad variable or *.config file, never for a bad rule."""
+    headers = HeaderParser(with_stock_values(variables))
+    parser = RuleParser(headers, read_classifications(sources))
+    thresholds = ThresholdConfig(sources, headers.addresses)
+    results = [
+        result
+        for source in sources
+        if not is_classification(source) and not is_threshold_config(source)
+        for result in _parse_file(parser, source)
+    ]
+    winners, refused = _settle_duplicates([r for r in results if isinstance(r, _Located)])
+    refused += (result for result in results if isinstance(result, Refusal))
     file_order = {source.name: position for position, source in enumerate(sources)}
     return LoadedRules(
-        rules=sorted(rules, key=_evaluation_order),
-        refused=sorted(refused + duplicates, key=lambda r: (file_order[r.file], r.line)),
+        rules=[thresholds.apply(entry.rule) for entry in sorted(winners, key=lambda e: e.order)],
+        refused=sorted(refused, key=lambda r: (file_order[r.file], r.line)),
     )
 
 
-def _settle_duplicates(parsed: list[_Located]) -> tuple[list[Rule], list[Refusal]]:
+def _parse_file(parser: RuleParser, source: SourceFile) -> Iterator[_Located | Refusal]:
+    def refusal(statement: Statement, error: RuleError) -> Refusal:
+        return Refusal(source.name, statement.line, find_sid(statement.text), str(error))
+
+    entries: list[tuple[Statement, SplitRule | Refusal]] = []
+    for statement in statements(source.data):
+        try:
+            entries.append((statement, parser.split(statement)))
+        except RuleError as error:
+            entries.append((statement, refusal(statement, error)))
+    dialects = by_prevalence(split.dialects for _, split in entries if isinstance(split, SplitRule))
+    skipped = block_comments(source.data) if dialects[0] is Dialect.SNORT3 else set()
+
+    for statement, split in entries:
+        if statement.line in skipped:
+            continue
+        if isinstance(split, Refusal):
+            yield split
+            continue
+        dialect = next(dialect for dialect in dialects if dialect in split.dialects)
+        try:
+            yield _Located(*parser.parse(split, dialect), source.name, statement.line)
+        except RuleError as error:
+            yield refusal(statement, error)
+
+
+def _settle_duplicates(parsed: list[_Located]) -> tuple[list[_Located], list[Refusal]]:
     """Of rules with one gid and sid the highest rev wins, and of equals the first."""
     winners: dict[tuple[int, int], _Located] = {}
     losers = []
@@ -63,11 +93,4 @@ def _settle_duplicates(parsed: list[_Located]) -> tuple[list[Rule], list[Refusal
                 f"duplicate sid: rev {winner.rule.rev} at {winner.file}:{winner.line} is loaded"
             )
             losers.append(Refusal(entry.file, entry.line, entry.rule.sid, reason))
-    return [winner.rule for winner in winners.values()], losers
-
-
-def _evaluation_order(rule: Rule) -> tuple[int, ...]:
-    tests = any(flowbit.is_test for flowbit in rule.flowbits)
-    changes = any(not flowbit.is_test for flowbit in rule.flowbits)
-    flowbit_rank = (1 if tests else 0) if changes else (2 if tests else 3)
-    return rule.action, flowbit_rank, rule.priority, rule.sid, rule.gid
+    return list(winners.values()), losers

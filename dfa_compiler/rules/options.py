@@ -4,12 +4,27 @@ import re
 
 from dfa_compiler.rules.errors import RuleError, shown
 
-# In both dialects a semicolon ends an option even inside quotes, unless it is escaped.
+Options = list[tuple[str, str]]
+
+# A semicolon ends an option even inside quotes, unless it is escaped.
 _SEPARATOR = re.compile(r";(?<!\\;)")
 _SID = re.compile(r'[(;](?<!\\;)\s*sid\s*:\s*"?([0-9]{1,10})(?![0-9])', re.IGNORECASE)
+_SNORT3_TEXT = re.compile(
+    r'(?:^|;)\s*(?:content|msg|regex|rem)\s*:\s*!?\s*"((?:[^"\\]|\\.)*)"(?=\s*[,;)])'
+)
 
 
-def split_options(body: str) -> list[tuple[str, str]]:
+def escape_semicolons(body: str) -> str:
+    """Snort 3 needs no backslash before one in quoted text."""
+
+    def escape(option: re.Match[str]) -> str:
+        before = body[option.start() : option.start(1)]
+        return before + _SEPARATOR.sub(r"\\;", option[1]) + '"'
+
+    return _SNORT3_TEXT.sub(escape, body)
+
+
+def split_options(body: str) -> Options:
     """Lower-case names and their values, from the text after the opening parenthesis."""
     options = []
     pieces = _SEPARATOR.split(body)
@@ -23,7 +38,7 @@ def split_options(body: str) -> list[tuple[str, str]]:
         if index == len(pieces) - 1:
             # Snort lets the last option go without its semicolon.
             if not piece.endswith(")"):
-                raise RuleError("the rule does not end in ';)'; to continue a line, end it in \\")
+                raise RuleError("the rule does not end in ';)'")
             piece = piece[:-1]
         if piece:
             name, _, value = piece.partition(":")

@@ -7,7 +7,7 @@ from dfa_compiler.protocols import TRAITS, Buffer
 from dfa_compiler.rules import limits
 from dfa_compiler.rules.errors import RuleError
 
-# Suricata starts afresh when a rule names one of these again, and otherwise goes on from the cursor.
+# Suricata starts afresh when a rule names one of these again. Others keep their cursor.
 _STARTS_AFRESH = {buffer for buffer, traits in TRAITS.items() if traits.repeats} | {
     Buffer.FILE_DATA,
     Buffer.FILE_NAME,

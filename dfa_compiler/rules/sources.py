@@ -5,10 +5,11 @@ from pathlib import Path
 
 from dfa_compiler.model import CompileError, SourceFile
 from dfa_compiler.rules.classification import CLASSIFICATION_FILE
+from dfa_compiler.rules.threshold_config import THRESHOLD_FILES
 
 
 def read_sources(paths: Sequence[Path]) -> list[SourceFile]:
-    """Each file, each folder's *.rules, and any classification.config beside them, once."""
+    """Each file, each folder's *.rules, and the *.config files beside them, once."""
     sources: dict[Path, SourceFile] = {}
     for path in paths:
         try:
@@ -27,8 +28,8 @@ def _files_at(path: Path) -> list[Path]:
             raise CompileError(f"the folder {path} holds no *.rules file")
     else:
         files = [path]
-    classification = files[0].parent / CLASSIFICATION_FILE
-    return [*files, classification] if classification.is_file() else files
+    beside = (files[0].parent / name for name in (CLASSIFICATION_FILE, *THRESHOLD_FILES))
+    return [*files, *filter(Path.is_file, beside)]
 
 
 def _is_rule_file(path: Path) -> bool:

@@ -60,6 +60,8 @@ def with_stock_values(overrides: Mapping[str, str]) -> dict[str, str]:
                 f"a variable needs a name of letters, digits and _, not {shown(name)}"
             )
     variables = STOCK_ADDRESSES | STOCK_PORTS | given
+    if "EXTERNAL_NET" not in given and _home_is_everywhere(variables):
+        variables["EXTERNAL_NET"] = "any"
     addresses, ports = ListParser(ADDRESSES, variables), ListParser(PORTS, variables)
     # The user's own come first: a stock variable that fails is then not the cause.
     for name in given | variables:
@@ -74,6 +76,12 @@ def with_stock_values(overrides: Mapping[str, str]) -> dict[str, str]:
             hint = "" if name in given else f"; set {name} too"
             raise CompileError(f"variable {name}: {', and '.join(dict.fromkeys(causes))}{hint}")
     return variables
+
+
+def _home_is_everywhere(variables: Mapping[str, str]) -> bool:
+    """Whether HOME_NET leaves no address for its negation."""
+    parser = ListParser(ADDRESSES, variables)
+    return not _fault(parser, "$HOME_NET") and bool(_fault(parser, "!$HOME_NET"))
 
 
 def _fault(parser: ListParser, value: str) -> str:

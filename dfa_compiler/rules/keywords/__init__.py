@@ -1,6 +1,7 @@
 """The table of keywords. To add one, list it in its family's KEYWORDS and in docs/rules.md."""
 
 from dfa_compiler.rules import unsupported
+from dfa_compiler.rules.dialects import Dialect
 from dfa_compiler.rules.draft import Keyword
 from dfa_compiler.rules.errors import RuleError, shown, unknown
 from dfa_compiler.rules.keywords import (
@@ -16,7 +17,9 @@ from dfa_compiler.rules.keywords import (
     outcome,
     pcre,
     protocol_values,
+    requires,
     sizes,
+    snort3,
     state,
     tcp,
     thresholds,
@@ -36,6 +39,7 @@ KEYWORDS: dict[str, Keyword] = {
     **outcome.KEYWORDS,
     **pcre.KEYWORDS,
     **protocol_values.KEYWORDS,
+    **requires.KEYWORDS,
     **sizes.KEYWORDS,
     **state.KEYWORDS,
     **tcp.KEYWORDS,
@@ -44,7 +48,9 @@ KEYWORDS: dict[str, Keyword] = {
 }
 
 
-def find_keyword(name: str) -> Keyword:
+def find_keyword(name: str, dialect: Dialect) -> Keyword:
+    if dialect is Dialect.SNORT3 and name in snort3.KEYWORDS:
+        return snort3.KEYWORDS[name]
     if name in KEYWORDS:
         return KEYWORDS[name]
     if name in unsupported.KEYWORDS or unsupported.is_protocol_keyword(name):
@@ -53,4 +59,4 @@ def find_keyword(name: str) -> Keyword:
         raise RuleError(
             f"{shown(name)} is no keyword: a ':' is missing, or a ';' in quotes needs a backslash"
         )
-    raise unknown("keyword", name, [*KEYWORDS, *unsupported.KEYWORDS])
+    raise unknown("keyword", name, [*KEYWORDS, *snort3.KEYWORDS, *unsupported.KEYWORDS])

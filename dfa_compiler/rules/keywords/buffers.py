@@ -2,7 +2,6 @@
 
 from dfa_compiler.model import Base64Decode
 from dfa_compiler.protocols import TRAITS, Buffer
-from dfa_compiler.rules.dialects import Dialect
 from dfa_compiler.rules.draft import Draft, Keyword
 from dfa_compiler.rules.errors import RuleError
 from dfa_compiler.rules.keywords import content
@@ -86,7 +85,7 @@ MODIFIERS = {
 }
 
 
-def sticky(name: str, buffer: Buffer) -> Keyword:
+def _sticky(name: str, buffer: Buffer) -> Keyword:
     def apply(draft: Draft, _text: str) -> None:
         draft.sections.select(buffer, name)
         draft.packet_only |= not TRAITS[buffer].services
@@ -108,12 +107,6 @@ def _uricontent(draft: Draft, text: str) -> None:
     content.add_content(draft, text, draft.named_section(Buffer.HTTP_URI, "uricontent"))
 
 
-def _pkt_data(draft: Draft, _text: str) -> None:
-    draft.sections.deselect()
-    if draft.dialect is Dialect.SNORT3:
-        draft.sections.sticky = draft.sections.payload
-
-
 def _base64_decode(draft: Draft, text: str) -> None:
     items = arguments(text) if text else []
     options = named_arguments(items, optional=("bytes", "offset"), flags=("relative",))
@@ -126,10 +119,10 @@ def _base64_decode(draft: Draft, text: str) -> None:
 
 
 KEYWORDS = {
-    **{name: sticky(name, buffer) for buffer, names in _STICKY.items() for name in names.split()},
+    **{name: _sticky(name, buffer) for buffer, names in _STICKY.items() for name in names.split()},
     **{name: _modifier(name, buffer) for name, buffer in MODIFIERS.items()},
     "uricontent": Keyword(_uricontent),
-    "pkt_data": Keyword(_pkt_data, takes_value=False),
+    "pkt_data": Keyword(lambda draft, _: draft.sections.deselect(), takes_value=False),
     "base64_decode": Keyword(_base64_decode),
     "base64_data": Keyword(lambda draft, _: draft.sections.select_decoded(), takes_value=False),
 }

@@ -52,16 +52,14 @@ def _byte_test(draft: Draft, text: str) -> None:
     (size, operator, operand, offset), rest = _positional(text, "BYTES,OPERATOR,VALUE,OFFSET")
     options = named_arguments(rest, optional=("bitmask",), flags=_NUMBER_FLAGS)
     negated, operator = negation("!=" if operator == "!" else operator)
-    _add(
-        draft,
-        ByteTest(
-            _number(draft, size, offset, options, _BASE_FROM_PREFIX, octal_offset=True),
-            choice(operator, _COMPARISONS),
-            draft.value(operand, 0, U64, octal=True),
-            negated,
-            _bitmask(options),
-        ),
+    # Zero digits means as many as there are.
+    fewest = 0 if "string" in options else 1
+    number = _number(
+        draft, size, offset, options, _BASE_FROM_PREFIX, fewest_bytes=fewest, octal_offset=True
     )
+    comparison = choice(operator, _COMPARISONS)
+    value = draft.value(operand, 0, U64, octal=True)
+    _add(draft, ByteTest(number, comparison, value, negated, _bitmask(options)))
 
 
 def _byte_jump(draft: Draft, text: str) -> None:

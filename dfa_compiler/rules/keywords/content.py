@@ -5,7 +5,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from dfa_compiler.model import Content, Value
+from dfa_compiler.protocols import Buffer
 from dfa_compiler.rules import limits
+from dfa_compiler.rules.dialects import Dialect
 from dfa_compiler.rules.draft import Draft, Keyword
 from dfa_compiler.rules.errors import RuleError, shown
 from dfa_compiler.rules.sections import Section
@@ -22,7 +24,6 @@ from dfa_compiler.rules.values import (
 
 _FARTHEST_RELATIVE = 2**20
 
-_SNORT3_MODIFIERS = re.compile(r'"(?:[^"\\]|\\.)*"\s*,')
 _ESCAPE_OR_QUOTE = re.compile(r'\\.?|"')
 
 _CONFLICTS = [
@@ -42,8 +43,6 @@ def _content(draft: Draft, text: str) -> None:
 
 def add_content(draft: Draft, text: str, section: Section) -> None:
     negated, text = negation(text)
-    if _SNORT3_MODIFIERS.match(text):
-        raise RuleError("modifiers after commas (Snort 3 syntax) are not supported")
     draft.sections.add(Content(pattern(quoted(text)), negated=negated), section)
     draft.content_modifiers.clear()
 
@@ -111,13 +110,16 @@ def _span(draft: Draft, content: Content, text: str, maximum: int) -> Value:
 
 
 def _fast_pattern(draft: Draft, content: Content, text: str) -> Content:
-    """`only` and `offset,length` tune another engine's prefilter, so they are merely checked."""
+    """`offset,length` tunes another engine's prefilter, so it is merely checked."""
     if draft.has_fast_pattern:
         raise RuleError("only one content can have it")
     draft.has_fast_pattern = not content.negated
     match arguments(text.lower()):
-        case [""] | ["only"]:
+        case [""]:
             pass
+        case ["only"]:
+            # Snort leaves such a content to its prefilter, which ignores case.
+            content = replace(content, nocase=content.nocase or draft.dialect is Dialect.SNORT2)
         case [offset, length]:
             if integer(offset, 0, U16) + integer(length, 0, U16) > len(content.pattern):
                 raise RuleError(f"{shown(text)} reaches past the end of the pattern")
@@ -125,6 +127,14 @@ def _fast_pattern(draft: Draft, content: Content, text: str) -> Content:
             raise RuleError(f"expected 'only' or 'OFFSET,LENGTH', found {shown(text)}")
     # Bytes that must be absent cannot be what finds the rule.
     return replace(content, fast_pattern=not content.negated)
+
+
+def _rawbytes(draft: Draft, _text: str) -> None:
+    """In Snort 2 it takes one content out of file_data."""
+    section, _, _ = draft.sections.last_content()
+    if section.buffer not in (None, Buffer.FILE_DATA):
+        raise RuleError(f"the content before it belongs to {section.keyword}")
+    draft.sections.move_last_content(draft.sections.payload)
 
 
 _WITH_VALUE: dict[str, _Change] = {
@@ -138,11 +148,11 @@ _WITHOUT_VALUE: dict[str, _Change] = {
     "nocase": lambda _draft, content, _text: replace(content, nocase=True),
     "startswith": lambda _draft, content, _text: replace(content, span=len(content.pattern)),
     "endswith": lambda _draft, content, _text: replace(content, ends_with=True),
-    "rawbytes": lambda _draft, content, _text: content,
 }
 
 KEYWORDS = {
     "content": Keyword(_content),
+    "rawbytes": Keyword(_rawbytes, takes_value=False),
     **{name: _modifier(name, how, takes_value=True) for name, how in _WITH_VALUE.items()},
     **{name: _modifier(name, how, takes_value=False) for name, how in _WITHOUT_VALUE.items()},
 }

@@ -49,7 +49,10 @@ def _priority(draft: Draft, text: str) -> None:
 
 
 def _target(draft: Draft, text: str) -> None:
-    draft.target = choice(text, {"src_ip": Target.SOURCE, "dest_ip": Target.DESTINATION})
+    target = choice(text, {"src_ip": Target.SOURCE, "dest_ip": Target.DESTINATION})
+    if draft.target not in (Target.NONE, target):
+        raise RuleError("both ends are named")
+    draft.target = target
 
 
 def _metadata(draft: Draft, text: str) -> None:
@@ -69,7 +72,7 @@ KEYWORDS = {
     "rev": Keyword(_rev, repeats=False),
     "classtype": Keyword(_classtype),
     "priority": Keyword(_priority),
-    "target": Keyword(_target, repeats=False),
+    "target": Keyword(_target),
     "metadata": Keyword(_metadata),
     "reference": Keyword(_reference),
     "prefilter": Keyword(lambda _draft, _text: None, takes_value=False),

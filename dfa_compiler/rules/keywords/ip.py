@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from dfa_compiler.model import Field, FieldTest, Protocol
 from dfa_compiler.rules.comparisons import compare, compared_field, comparison, split_operator
+from dfa_compiler.rules.dialects import Dialect
 from dfa_compiler.rules.draft import Draft, Keyword
 from dfa_compiler.rules.errors import RuleError, shown
 from dfa_compiler.rules.values import U8, U16, choice, integer, unquoted
@@ -105,9 +106,10 @@ def _fragbits(draft: Draft, text: str) -> None:
 
 
 def _fragoffset(draft: Draft, text: str) -> None:
-    # The rule gives the header's field, as Suricata reads it in IPv4; the model counts bytes.
+    # Suricata compares the header's field, as it reads it in IPv4. Snort and the model count bytes.
+    unit = _FRAGMENT_UNIT if draft.dialect is Dialect.SURICATA else 1
     test = comparison(Field.FRAGMENT_OFFSET, text, U16)
-    draft.test_packet(replace(test, low=test.low * _FRAGMENT_UNIT, high=test.high * _FRAGMENT_UNIT))
+    draft.test_packet(replace(test, low=test.low * unit, high=test.high * unit))
 
 
 KEYWORDS = {

@@ -23,7 +23,7 @@ _OPTIONS = {
 }
 _RELATIVE = "R"
 _WITHOUT_EFFECT = "BO"  # Raw bytes, which all are, and another engine's match limit.
-BUFFER_FLAGS = {
+_BUFFER_FLAGS = {
     "U": Buffer.HTTP_URI,
     "I": Buffer.HTTP_URI_RAW,
     "M": Buffer.HTTP_METHOD,
@@ -54,7 +54,7 @@ def _pcre(draft: Draft, text: str) -> None:
     flags = expression["flags"]
     if _CAPTURE_LIST.search(flags) or _CAPTURE_GROUP.search(expression["pattern"]):
         raise RuleError("captures into flowvar and pktvar are not supported")
-    options = _options(flags)
+    options = options_of(flags)
     section = _section(draft, flags)
     has_origin = section.tests or draft.sections.sticky or draft.dialect is not Dialect.SURICATA
     if _RELATIVE in flags and not has_origin:
@@ -66,7 +66,7 @@ def _pcre(draft: Draft, text: str) -> None:
 
 
 def _section(draft: Draft, flags: str) -> Section:
-    named = {BUFFER_FLAGS[flag]: flag for flag in flags if flag in BUFFER_FLAGS}
+    named = {_BUFFER_FLAGS[flag]: flag for flag in flags if flag in _BUFFER_FLAGS}
     if not named:
         return draft.sections.current()
     if len(named) > 1:
@@ -75,12 +75,12 @@ def _section(draft: Draft, flags: str) -> Section:
     return draft.named_section(buffer, f"the pcre flag {flag}")
 
 
-def _options(flags: str) -> PcreOption:
+def options_of(flags: str) -> PcreOption:
     options = NO_PCRE_OPTIONS
     for flag in flags:
         if flag in _OPTIONS:
             options |= _OPTIONS[flag]
-        elif flag not in _RELATIVE + _WITHOUT_EFFECT and flag not in BUFFER_FLAGS:
+        elif flag not in _RELATIVE + _WITHOUT_EFFECT and flag not in _BUFFER_FLAGS:
             raise RuleError(f"unknown flag {shown(flag)}")
     return options
 

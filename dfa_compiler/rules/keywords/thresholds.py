@@ -17,22 +17,30 @@ _TRACKS = {
     "by_both": Track.BY_BOTH,
 }
 _RATE = ("track", "count", "seconds")
+THRESHOLD_ARGUMENTS = ("type", *_RATE)
 
 
 def _threshold(draft: Draft, text: str) -> None:
-    options = named_arguments(arguments(text), required=("type", *_RATE))
-    _set_rate(draft, choice(options["type"], _KINDS), options)
+    _set(draft, read_threshold(named_arguments(arguments(text), required=THRESHOLD_ARGUMENTS)))
 
 
 def _detection_filter(draft: Draft, text: str) -> None:
     options = named_arguments(arguments(text), required=_RATE)
-    _set_rate(draft, ThresholdKind.DETECTION_FILTER, options)
+    _set(draft, _rate(ThresholdKind.DETECTION_FILTER, options))
 
 
-def _set_rate(draft: Draft, kind: ThresholdKind, options: dict[str, str]) -> None:
-    if draft.threshold:
-        raise RuleError("a rule can have only one threshold or detection_filter")
-    draft.threshold = Threshold(
+def _set(draft: Draft, threshold: Threshold) -> None:
+    if draft.threshold not in (None, threshold):
+        raise RuleError("a rule with more than one threshold or detection_filter is not supported")
+    draft.threshold = threshold
+
+
+def read_threshold(options: dict[str, str]) -> Threshold:
+    return _rate(choice(options["type"], _KINDS), options)
+
+
+def _rate(kind: ThresholdKind, options: dict[str, str]) -> Threshold:
+    return Threshold(
         kind,
         choice(options["track"], _TRACKS),
         count=integer(options["count"], 1, U32),
