@@ -21,7 +21,7 @@ _OPENINGS: dict[Service, list[tuple[Transport, int, bytes]]] = {
     Service.FAILED: [(_TCP, ANY_PORT, _ANY_BYTE), (_UDP, ANY_PORT, _ANY_BYTE)],
     Service.HTTP: [(_TCP, ANY_PORT, _LETTERS + string.whitespace.encode() + b"\0")],
     # A record, or the length of an SSLv2 hello.
-    Service.TLS: [(_TCP, ANY_PORT, b"\x16\x80\x81"), (_TCP, 443, _ANY_BYTE)],
+    Service.TLS: [(_TCP, ANY_PORT, b"\x15\x16\x17\x80\x81"), (_TCP, 443, _ANY_BYTE)],
     Service.DNS: [(_TCP, 53, _ANY_BYTE), (_UDP, 53, _ANY_BYTE)],
     Service.SSH: [(_TCP, ANY_PORT, b"Ss")],
     Service.SMTP: [(_TCP, ANY_PORT, _LETTERS + b"2")],

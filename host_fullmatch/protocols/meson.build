@@ -8,8 +8,10 @@ subdir('tls')
 host_sources += files(
   'detection.c',
   'feeding.c',
+  'gathering.c',
   'growing.c',
   'json_text.c',
   'session.c',
   'session_calls.c',
+  'spelling.c',
 )

@@ -1,0 +1,1 @@
+host_sources += files('describe.c', 'dns.c', 'message.c')

@@ -1,0 +1,8 @@
+#ifndef WEIR_HOST_DNS_H
+#define WEIR_HOST_DNS_H
+
+#include "host_fullmatch/protocols/parser.h"
+
+extern const struct parser dns_parser;
+
+#endif
