@@ -38,6 +38,7 @@ host_library = static_library(
   'suspect.c',
   'views.c',
   'window.c',
+  c_args: '-D_GNU_SOURCE',
   dependencies: host_dependencies,
 )
 host_matcher = declare_dependency(link_with: host_library, dependencies: host_dependencies)

@@ -1,0 +1,15 @@
+host_sources += files(
+  'best_fit.c',
+  'body.c',
+  'buffers.c',
+  'connection.c',
+  'describe.c',
+  'exchange.c',
+  'headers.c',
+  'http.c',
+  'inflater.c',
+  'multipart.c',
+  'reading.c',
+  'start_line.c',
+  'uri.c',
+)
