@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from tests.parity.verdicts import hosts_of, suricata_verdicts, weir_verdicts, write_trials
 from tests.parity.witness_traffic import Kind, TrialMaker
 from tests.support.engines import compile_rules
-from tests.support.rule_sets import et_open_lines, parse_lines, snort_twin_lines, write_lines
+from tests.support.rule_sets import (
+    et_open_lines,
+    parse_lines,
+    snort_twin_lines,
+    with_flowbit_setters,
+    write_lines,
+)
 
 _AGREEMENT = 0.995
 _WITNESSED = 25_000 / 37_045
@@ -44,7 +50,7 @@ def et_open_figures(shared, folder, seed, choose=everything):
     """Weir beside Suricata, with the chosen rules loaded and those that set flowbits."""
     lines = et_open_lines(shared)
     chosen = set(choose(sorted(lines)))
-    lines = _with_setters(lines, chosen)
+    lines = with_flowbit_setters(lines, chosen)
     source, bundle = _compiled(folder / "et-open.rules", lines)
     trials = _trials(TrialMaker(seed), parse_lines(lines.values()), chosen)
     whole = [trial for trial in trials if trial.kind is not Kind.CUT]
@@ -75,7 +81,7 @@ def snort_twin_figures(shared, folder, seed, choose=everything):
     """Weir with Snort 3's rules beside Weir with their Snort 2 twins."""
     twins = snort_twin_lines(shared)
     chosen = set(choose(sorted(twins[0])))
-    twins = [_with_setters(lines, chosen) for lines in twins]
+    twins = [with_flowbit_setters(lines, chosen) for lines in twins]
     names = "snort2.rules", "snort3.rules"
     bundles = [_compiled(folder / name, each)[1] for name, each in zip(names, twins, strict=True)]
     rule_sets = [parse_lines(lines.values()) for lines in twins]
@@ -97,14 +103,6 @@ def snort_twin_figures(shared, folder, seed, choose=everything):
         )
     for bundle, filtered in zip(bundles, (two, three), strict=True):
         yield _without_prefilter(bundle, capture, trials, filtered)
-
-
-def _with_setters(lines, chosen):
-    return {
-        sid: line
-        for sid, line in lines.items()
-        if sid in chosen or b"flowbits:set" in line.text.replace(b" ", b"")
-    }
 
 
 def _compiled(source, lines):

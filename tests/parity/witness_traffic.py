@@ -19,7 +19,8 @@ from tests.support.reference.headers import in_ranges
 from tests.support.witness_flows import flowbit_setters, header_fields_for
 from tests.support.witness_plan import NoWitnessError
 
-_MOST_REPEATS = 250
+_MOST_REPEATS = 1000
+_SEGMENT_BYTES = 1460
 _HOME, _ELSEWHERE = (int(ipaddress.IPv4Address(text)) for text in ("10.0.0.0", "100.64.0.0"))
 
 
@@ -96,6 +97,8 @@ class TrialMaker:
                 messages = [(CLIENT, b"?"), (SERVER, b"!"), *messages]
             if protocol is Protocol.TCP and script.service is Service.DNS:
                 messages = dns.over_tcp(messages)
+            if protocol is Protocol.TCP and not any(each.payload for each in script.rules):
+                messages = _in_segments(messages)
             return Trial(rule, kind, self._with_own_hosts(connection), messages, protocol)
 
         yield trial(Kind.WITNESS, messages)
@@ -131,6 +134,14 @@ def _transport(rule, service):
 
 def _needs_a_flow(rule):
     return bool(rule.needs & (Fact.ESTABLISHED | Fact.TO_CLIENT))
+
+
+def _in_segments(messages):
+    return [
+        (sender, data[at : at + _SEGMENT_BYTES])
+        for sender, data in messages
+        for at in range(0, len(data), _SEGMENT_BYTES)
+    ]
 
 
 def _repeats(rule):

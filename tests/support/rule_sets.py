@@ -43,6 +43,14 @@ def snort_twin_lines(shared):
     return {sid: two[sid] for sid in twins}, {sid: three[sid] for sid in twins}
 
 
+def with_flowbit_setters(lines, chosen):
+    return {
+        sid: line
+        for sid, line in lines.items()
+        if sid in chosen or b"flowbits:set" in line.text.replace(b" ", b"")
+    }
+
+
 def parse_lines(lines):
     """The rules that load."""
     return load_rules([SourceFile("lines.rules", _joined(lines))], {}).rules

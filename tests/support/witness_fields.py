@@ -23,6 +23,8 @@ class Shape:
     filler: bytes = b"x"
     finish: Callable = bytes
     """Returns the bytes made well formed, or None."""
+    lead: int = 0
+    """One witness in four comes behind up to so many bytes of filler, if its tests allow."""
 
 
 def passes(tests, data):
@@ -48,7 +50,8 @@ def find_bytes(tests, shape, rng):
     for attempt, (gap, start) in zip(range(_ATTEMPTS), layouts, strict=False):
         data = shape.finish(_attempt(tests, rng, start, gap, shape.filler, shuffle=attempt > 3))
         if data is not None and passes(tests, data):
-            return data
+            later = shape.filler * rng.randint(0, shape.lead) + data
+            return later if shape.lead and rng.random() < 0.25 and passes(tests, later) else data
     return None
 
 

@@ -108,7 +108,7 @@ _URI = Shape(starts=(b"/", b"/?", b""), gaps=(b"", b"&", b" "), finish=_stable_u
 _RAW_URI = Shape(gaps=(b"", b"&"), finish=_matching(rb"[^\r\n]*\S"))
 _LINES = Shape(starts=(b"", b"X: x"), gaps=(_END, b""), finish=_header_lines)
 _NAMES = Shape(starts=(_END,), gaps=(b"", _END), finish=_header_names)
-_BODY = Shape(starts=(b"", b"x"), gaps=(b"", b" ", b"&"), finish=_matching(rb".+"))
+_BODY = Shape(starts=(b"", b"x"), gaps=(b"", b" ", b"&"), finish=_matching(rb".+"), lead=6000)
 _STATUS = Shape(filler=b"0", finish=lambda data: data.ljust(3, b"0"))
 
 
@@ -172,7 +172,8 @@ def _with_headers(plan, start, body, encoding):
 
 def _framed(plan, body, encoding):
     if encoding is Encoding.CHUNKED:
-        chunks = [body[at : at + 7] for at in range(0, len(body), 7)] + [b""]
+        size = max(7, len(body) // 100)
+        chunks = [body[at : at + size] for at in range(0, len(body), size)] + [b""]
         chunked = b"".join(b"%x\r\n%s\r\n" % (len(chunk), chunk) for chunk in chunks)
         return {b"Transfer-Encoding": b"chunked"}, chunked
     fields = {}
