@@ -29,7 +29,6 @@ _STAGES = {
 # The counters that mean traffic was not fully inspected: section, name, and what was counted.
 _WARNINGS = (
     ("nic", "malformed", "malformed packets"),
-    ("nic", "fragments", "IP fragments, not reassembled"),
     ("nic", "flow_table_full", "packets that found the flow table full"),
     ("nic", "contradictions", "TCP segments that contradict earlier ones"),
     ("nic", "not_stored", "TCP segments that the stream store could not take"),
@@ -39,6 +38,15 @@ _WARNINGS = (
     ("nic", "verdicts_lost", "verdicts that never came from the host"),
     ("host", "failed_verdicts", "packets that the host could not finish inspecting"),
     ("host", "search_limits", "searches for a rule that were given up"),
+    ("host", "parser_limits", "messages that passed a limit of their protocol's parser"),
+    ("host", "parsers_starved", "flows whose parser ran out of memory"),
+    ("host", "malformed_layers", "malformed fragments or IPv6 extension headers"),
+    ("host", "datagrams_ambiguous", "datagrams whose fragments contradict each other"),
+    ("host", "datagrams_incomplete", "datagrams with fragments missing, not inspected"),
+    ("host", "datagrams_evicted", "datagrams that lost their held fragments to others"),
+    ("host", "nested_too_deep", "packets nested too deep to open"),
+    ("host", "offers_too_long", "rebuilt packets too long for the NIC"),
+    ("host", "offers_lost", "unwrapped packets whose outcome never came from the NIC"),
     ("host", "out_of_memory", "times that the host ran out of memory"),
 )
 
@@ -97,5 +105,7 @@ def _stages(stats: Stats) -> Iterator[str]:
     yield f"{'Packets':>10}  {'share':>9}  Left after each stage"
     for name, stage in _STAGES.items():
         yield row(stats["stages"][name], stage)
+    if followed := stats["nic"]["followed"]:
+        yield row(followed, "handed to protocol parsers, so counted in every row")
     byte_share = stats["host_bytes"] / max(stats["bytes"], 1)
     yield row(stats["host_packets"], f"sent to the host, with fetches ({byte_share:.2%} of bytes)")
