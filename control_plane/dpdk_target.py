@@ -11,7 +11,6 @@ from pathlib import Path
 from types import FrameType
 
 from control_plane.errors import FAILURE, SIGNALLED, CommandError
-from control_plane.p4_entries import encode_entries
 from control_plane.pipeline_entries import initial_entries
 from control_plane.progress import Report
 from control_plane.settings import RunSettings
@@ -31,7 +30,7 @@ def run_capture(program: Path, rules: CompiledRules, settings: RunSettings, repo
     images = {
         "--nic-tables": rules.nic_tables,
         "--host-database": rules.host_database,
-        "--entries": encode_entries(initial_entries(rules, enforce=settings.ips)),
+        "--entries": initial_entries(rules, enforce=settings.ips),
     }
     progress, progress_input = os.pipe()
     inherited = [progress_input]

@@ -130,3 +130,21 @@ def encode_entries(
         except EntryError as error:
             raise EntryError(f"table {entry.table}: {error}") from None
     return bytes(encoded)
+
+
+def encode_prefixes(model: TableEntry, rows: Iterable[tuple[int, int, int]]) -> bytes:
+    """Encodes many entries like `model`, in a fraction of the time that `encode_entries` takes.
+
+    The table's last field is LPM, and the action has one parameter. Each row gives their values, as
+    address, prefix length and parameter. Only `model` is checked.
+    """
+    table = weir_tables()[model.table]
+    width = table.fields[-1].width
+    (parameter_width,) = table.actions[model.action].parameter_widths.values()
+    size, parameter_size = (width + 7) // 8, (parameter_width + 7) // 8
+    head = encode_entries([model])[: -2 * size - parameter_size]
+    masks = [((1 << width) - (1 << width - length)).to_bytes(size) for length in range(width + 1)]
+    return b"".join(
+        head + address.to_bytes(size) + masks[length] + parameter.to_bytes(parameter_size)
+        for address, length, parameter in rows
+    )

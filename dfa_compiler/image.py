@@ -16,10 +16,11 @@ import typing
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, NewType, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, NewType, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
+# A run from a bundle imports this module, and should not wait for NumPy.
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 T = TypeVar("T")
 ByteOrder = Literal["<", ">"]
@@ -108,7 +109,7 @@ class Image:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._records: dict[type, list[Any]] = {record: [] for record in layout.sections}
-        self._arrays: dict[type, list[NDArray[Any]]] = {record: [] for record in SCALAR_CODES}
+        self._arrays: dict[type, list[bytes | NDArray[Any]]] = {kind: [] for kind in SCALAR_CODES}
         self._counts = dict.fromkeys(layout.sections, 0)
         self._shared: dict[tuple[type, Any], Span[Any]] = {}
 
@@ -126,10 +127,11 @@ class Image:
 
     def add_bytes(self, data: bytes) -> Span[Byte]:
         if (span := self._shared.get((Byte, data))) is None:
-            span = self._shared[Byte, data] = self.add_array(Byte, np.frombuffer(data, np.uint8))
+            self._arrays[Byte].append(data)
+            span = self._shared[Byte, data] = self._claim(Byte, len(data))
         return span
 
-    def add_array(self, kind: type[T], values: NDArray[Any]) -> Span[T]:
+    def add_array(self, kind: type[T], values: "NDArray[Any]") -> Span[T]:
         self._arrays[kind].append(values)
         return self._claim(kind, values.size)
 
@@ -155,8 +157,11 @@ class Image:
 
     def _section(self, kind: type, order: ByteOrder) -> bytes:
         if kind in SCALAR_CODES:
-            dtype = np.dtype(order + SCALAR_CODES[kind])
-            return b"".join(part.astype(dtype, copy=False).tobytes() for part in self._arrays[kind])
+            dtype = order + SCALAR_CODES[kind]
+            return b"".join(
+                part if isinstance(part, bytes) else part.astype(dtype, copy=False).tobytes()
+                for part in self._arrays[kind]
+            )
         pack = struct.Struct(order + _codes(kind)).pack
         rows = []
         for record in self._records[kind]:

@@ -94,3 +94,11 @@ def test_many_rules_that_fire_are_summed_up(run):
     rules = (f'alert udp any any -> any any (content:"probe"; sid:{n};)\n' for n in range(1, 29))
     Path("test.rules").write_text("".join(rules))
     assert re.search(r" 3 +3 more rules: see logs/stats.json", run(check=True).stdout)
+
+
+def test_a_run_from_a_bundle_does_not_wait_for_the_compiler_to_load(weir, run, monkeypatch):
+    weir("compile", "-S", "test.rules", "-o", "test.bundle", check=True)
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    imported = set(run(rules="test.bundle", check=True).stderr.split())
+    assert "dfa_compiler.bundle" in imported
+    assert not imported & {"numpy", "dfa_compiler.rules", "dfa_compiler.nic", "dfa_compiler.host"}

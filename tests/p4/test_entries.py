@@ -1,10 +1,18 @@
-"""The encoder's refusals. test_tables.py covers what it accepts."""
+"""The encoder's refusals and its shortcut. test_tables.py covers what it accepts."""
 
 import re
 
 import pytest
 
-from control_plane.p4_entries import EntryError, Exact, Lpm, TableEntry, Ternary, encode_entries
+from control_plane.p4_entries import (
+    EntryError,
+    Exact,
+    Lpm,
+    TableEntry,
+    Ternary,
+    encode_entries,
+    encode_prefixes,
+)
 
 PORT = {"ingress_port": Exact(0)}
 
@@ -40,3 +48,15 @@ BAD = {
 def test_a_bad_entry_is_explained(message):
     with pytest.raises(EntryError, match=re.escape(message)):
         encode_entries([BAD[message]])
+
+
+@pytest.mark.parametrize(("version", "width"), [(4, 32), (6, 128)])
+def test_prefixes_in_bulk_are_encoded_like_single_ones(version, width):
+    def entry(address, length, groups):
+        match = {"bank": Exact(1), "address": Lpm(address, length)}
+        return TableEntry(
+            f"source_groups_v{version}", match, "set_source_groups", {"groups": groups}
+        )
+
+    rows = [(0, 0, 1), (5 << width - 3, 3, 2**31), (2**width - 2, width, 0x1234)]
+    assert encode_prefixes(entry(0, 0, 0), rows) == encode_entries(entry(*row) for row in rows)
