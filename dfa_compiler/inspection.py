@@ -28,7 +28,7 @@ class Fact(enum.IntFlag):
     HAS_STREAM = 1 << 9
     """The flow is reassembled, so stream positions and sizes mean something."""
     FRAGMENT = 1 << 10
-    """No transport header was read: the payload is all that follows the IP header."""
+    """No transport header was read: the payload waits for the whole datagram."""
     ENFORCED = 1 << 11
     PEER_STREAM = 1 << 12
     """The window and the other facts belong to the direction opposite to the frame's."""

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "host_fullmatch/sequencer.h"
+#include "host_fullmatch/slow_path/slow_path.h"
 #include "p4src/constants.h"
 #include "p4src/dpi_codec.h"
 
@@ -15,6 +16,7 @@ struct host {
     struct history *history;
     struct eve *eve;
     struct inspector *inspector;
+    struct slow_path *slow_path;
     struct sequencer sequencer;
 };
 
@@ -31,7 +33,8 @@ static bool open_parts(struct host *host, char error[HOST_ERROR_SIZE])
         return false;
     }
     host->history = history_open();
-    if (!host->history || !flows_open(&host->flows, config->flow_handles))
+    host->slow_path = slow_path_open(config, &host->counters);
+    if (!host->history || !host->slow_path || !flows_open(&host->flows, config->flow_handles))
         return false;
     host->eve = eve_open(&host->db, config, error);
     if (!host->eve)
@@ -88,6 +91,10 @@ void host_receive(struct host *host, const uint8_t *message, uint32_t length,
         sequencer_take_reply(&host->sequencer, &suspect.header, suspect.frame,
                              suspect.frame_length);
         break;
+    case WEIR_KIND_JUDGED:
+        slow_path_take_judged(host->slow_path, &suspect.header, suspect.frame, suspect.frame_length,
+                              stamp.nanoseconds);
+        break;
     default:
         host->counters.malformed_messages++;
     }
@@ -95,6 +102,7 @@ void host_receive(struct host *host, const uint8_t *message, uint32_t length,
 
 void host_finish(struct host *host)
 {
+    slow_path_flush(host->slow_path);
     sessions_finish(&host->sequencer.sessions);
 }
 
@@ -110,6 +118,7 @@ void host_report(const struct host *host, json_t *stats)
 
 bool host_close(struct host *host, char error[HOST_ERROR_SIZE])
 {
+    slow_path_close(host->slow_path);
     sequencer_close(&host->sequencer);
     bool all_written = !host->eve || eve_close(host->eve, error);
     inspector_close(host->inspector);

@@ -36,12 +36,14 @@ struct host_config {
 /* Needs a running EAL. Returns NULL with one line in `error`. */
 struct host *host_open(const struct host_config *config, char error[HOST_ERROR_SIZE]);
 
-/* Takes a suspect or a filled fetch; `message` need not outlive the call. Each suspect gets one
- * verdict, and those of one flow leave in the order in which their suspects came. */
+/* Takes a suspect, a filled fetch or a judged frame; `message` need not outlive the call. Each
+ * suspect gets one verdict, and those of one flow leave in the order in which their suspects came.
+ */
 void host_receive(struct host *host, const uint8_t *message, uint32_t length,
                   struct host_stamp stamp);
 
-/* The input has ended: inspects what there is of each unfinished message. */
+/* The input has ended: inspects what there is of each unfinished message, and gives up the
+ * fragments that still wait. It may send messages. */
 void host_finish(struct host *host);
 
 /* Adds the host's counters and the alerts of each rule to `stats`. */

@@ -41,7 +41,9 @@ static uint32_t describe_frame(weir_job_ptr job)
     WEIR_LOCAL struct weir_host *message = job->message;
     uint32_t length = weir_frame_length(job->frame);
     uint32_t end = packet_end(job, length);
-    uint32_t payload = WEIR_MIN(end, length) - request->payload_offset;
+    /* A fragment's bytes are inspected once the host has rebuilt their datagram. */
+    uint32_t payload =
+        request->shape == WEIR_SHAPE_FRAGMENT ? 0 : WEIR_MIN(end, length) - request->payload_offset;
     uint32_t facts = request->ip_version == 4 ? WEIR_FACT_IPV4 : WEIR_FACT_IPV6;
 
     if (request->shape == WEIR_SHAPE_FRAGMENT)
@@ -173,19 +175,18 @@ static void inspect_wire_frame(weir_job_ptr job)
         (end > length && request->enforce)) {
         WEIR_COUNT(job, MALFORMED);
         refuse(job);
-    } else if (request->shape == WEIR_SHAPE_FRAGMENT) {
-        WEIR_COUNT(job, FRAGMENTS);
-        if (!refuse(job))
-            inspect_without_flow(job, FLOWLESS_FACTS);
-    } else if (job->engine->config.trust_checksums || end > length ||
-               weir_frame_checksums_hold(job->frame, request, end)) {
-        inspect_whole_packet(job);
-    } else {
+    } else if (!job->engine->config.trust_checksums && end <= length &&
+               !weir_frame_checksums_hold(job->frame, request, end)) {
         WEIR_COUNT(job, BAD_CHECKSUM);
         if (!refuse(job)) {
             weir_flow_find(job, 0);
             inspect_without_flow(job, job->flow ? flow_facts(job) : FLOWLESS_FACTS);
         }
+    } else if (request->shape == WEIR_SHAPE_FRAGMENT) {
+        WEIR_COUNT(job, FRAGMENTS);
+        inspect_without_flow(job, FLOWLESS_FACTS);
+    } else {
+        inspect_whole_packet(job);
     }
 }
 

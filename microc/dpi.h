@@ -42,7 +42,7 @@ typedef WEIR_LOCAL struct weir_job *weir_job_ptr;
 #define WEIR_TCP_RST 0x04u
 #define WEIR_TCP_ACK 0x10u
 
-/* Handles a frame from the wire, a fetch or a verdict, and fills the result. */
+/* Handles a frame from the wire, an offer, a fetch or a verdict, and fills the result. */
 void weir_dpi(weir_job_ptr job);
 
 #endif

@@ -10,6 +10,18 @@
 #define WEIR_KIND_SUSPECT 1
 #define WEIR_KIND_FETCH 2
 #define WEIR_KIND_VERDICT 3
+/* The slow path's: see docs/slow-path.md. */
+#define WEIR_KIND_JUDGED 4
+#define WEIR_KIND_OFFER 5
+#define WEIR_KIND_RELEASE 6
+#define WEIR_KIND_TALLY 7
+
+/* host_t.layer: what the parser found that only the host can open. A wrapper hides the IP or the
+ * transport header from it, so the frame was not inspected. */
+#define WEIR_LAYER_NONE 0
+#define WEIR_LAYER_WRAPPER 1
+#define WEIR_LAYER_FRAGMENT 2
+#define WEIR_LAYER_TUNNEL 3
 
 /* host_t.steer: what a verdict asks for the rest of its flow. Without any bit, it is only scanned.
  */
@@ -42,7 +54,7 @@
 #define WEIR_NEXT_HOST 1
 #define WEIR_NEXT_FAULT 2
 
-/* Indexes of the `outcomes` counter. */
+/* Indexes of the `outcomes` counter. Of several for one frame, the highest counts. */
 #define WEIR_OUTCOME_PERMITTED 0
 #define WEIR_OUTCOME_BLOCK_LISTED 1
 #define WEIR_OUTCOME_DENIED 2
@@ -53,5 +65,9 @@
 #define WEIR_PROTOCOL_TCP 6
 #define WEIR_PROTOCOL_UDP 17
 #define WEIR_PROTOCOL_ICMPV6 58
+
+#define WEIR_PORT_TEREDO 3544
+#define WEIR_PORT_VXLAN 4789
+#define WEIR_PORT_GENEVE 6081
 
 #endif

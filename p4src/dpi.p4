@@ -1,6 +1,8 @@
 #ifndef WEIR_DPI_P4
 #define WEIR_DPI_P4
 
+#define RESERVED_VLAN 0xfff
+
 // Hands the packet to the extern. The host header stays only if the host is next.
 control Dpi(inout headers_t hdr, inout metadata_t meta) {
     @id(ACTION_DESCRIBE_ADDRESSES) @name(".describe_addresses")
@@ -21,6 +23,7 @@ control Dpi(inout headers_t hdr, inout metadata_t meta) {
         hdr.host.kind = WEIR_KIND_WIRE;
         hdr.host.generation = meta.generation;
         hdr.host.wire_port = (bit<16>)meta.wire_port;
+        hdr.host.parcel = 0;
     }
 
     @id(ACTION_INSPECT) @name(".inspect")
@@ -41,6 +44,14 @@ control Dpi(inout headers_t hdr, inout metadata_t meta) {
 
         if (meta.kind == WEIR_KIND_WIRE) {
             add_host_header();
+        } else if (meta.kind == WEIR_KIND_OFFER) {
+            hdr.host.generation = meta.generation;
+            // Anyone can wrap forged segments in a tunnel, so they must not join a flow outside it.
+            if (hdr.host.tunnels != 0) {
+                hdr.request.inner_vlan = 4w0 ++ hdr.host.tunnels[2:0] ++
+                                         (hdr.request.outer_vlan ^ hdr.request.inner_vlan)[8:0];
+                hdr.request.outer_vlan = RESERVED_VLAN;
+            }
         }
         hdr.result.setValid();
         inspect();

@@ -67,6 +67,14 @@ header host_t {
     bit<32> service;
     bit<32> client_wanted_from;
     bit<32> server_wanted_from;
+
+    // The slow path. `parcel` is the host's number for a packet that it offered, and 0 for a frame
+    // from the wire. An offer says how many tunnels it came out of; a judged frame has the rest.
+    bit<32> parcel;
+    bit<8> tunnels;
+    bit<8> layer;
+    bit<8> outcome;
+    bit<8> enforce;
 }
 
 // Metadata, declared as headers so that they can be an extern's arguments. Never emitted.

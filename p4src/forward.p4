@@ -21,8 +21,12 @@ control Forward(in headers_t hdr, in metadata_t meta, inout standard_metadata_t 
     }
 
     apply {
-        outcomes.count((bit<32>)meta.outcome);
-        if (meta.outcome == WEIR_OUTCOME_PERMITTED || hdr.request.enforce == 0) {
+        // A tap releases a fragment before its outcome is known, so the host tallies that apart.
+        if (meta.kind != WEIR_KIND_RELEASE) {
+            outcomes.count((bit<32>)meta.outcome);
+        }
+        if (meta.kind != WEIR_KIND_TALLY &&
+            (meta.outcome == WEIR_OUTCOME_PERMITTED || hdr.request.enforce == 0)) {
             forward.apply();
             // The host would take a frame without our header for a message.
             if (standard.egress_spec == HOST_PORT) {

@@ -6,11 +6,24 @@
 #define ETHERTYPE_VLAN 0x8100
 #define ETHERTYPE_QINQ 0x88a8
 #define ETHERTYPE_QINQ_LEGACY 0x9100
+#define ETHERTYPE_MPLS 0x8847
+#define ETHERTYPE_MPLS_MULTICAST 0x8848
+#define ETHERTYPE_PPPOE 0x8864
+#define ETHERTYPE_BACKBONE 0x88e7
+#define ETHERTYPE_FABRIC_PATH 0x8903
+#define ETHERTYPE_VN_TAG 0x8926
+#define ETHERTYPE_NSH 0x894f
+
+#define PROTOCOL_IPV4 4
+#define PROTOCOL_IPV6 41
+#define PROTOCOL_GRE 47
 
 #define IPV6_HOP_BY_HOP 0
 #define IPV6_ROUTING 43
 #define IPV6_FRAGMENT 44
+#define IPV6_AUTHENTICATION 51
 #define IPV6_DESTINATION_OPTIONS 60
+#define IPV6_SHIM 140
 
 header ethernet_t {
     bit<48> destination;
@@ -126,6 +139,8 @@ struct metadata_t {
     bit<8> generation;
     bit<1> bank;
     bit<8> outcome;
+    bit<8> layer;
+    bit<32> parcel;
 
     // The packet's matches together with those that stick to its flow.
     bit<32> classes;

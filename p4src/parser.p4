@@ -3,6 +3,15 @@
 
 #define IPV4_MAPPED 96w0xffff
 
+#define WRAPPER_ETHERTYPES              \
+    ETHERTYPE_MPLS: wrapper;            \
+    ETHERTYPE_MPLS_MULTICAST: wrapper;  \
+    ETHERTYPE_PPPOE: wrapper;           \
+    ETHERTYPE_BACKBONE: wrapper;        \
+    ETHERTYPE_FABRIC_PATH: wrapper;     \
+    ETHERTYPE_VN_TAG: wrapper;          \
+    ETHERTYPE_NSH: wrapper;
+
 // A packet is MALFORMED from the moment that it claims to be IP until its last header is read,
 // so a parser error needs no handling of its own.
 parser WeirParser(packet_in packet, out headers_t hdr, inout metadata_t meta,
@@ -21,6 +30,9 @@ parser WeirParser(packet_in packet, out headers_t hdr, inout metadata_t meta,
         meta.source = 0;
         meta.destination = 0;
         meta.kind = WEIR_KIND_WIRE;
+        meta.outcome = WEIR_OUTCOME_PERMITTED;
+        meta.layer = WEIR_LAYER_NONE;
+        meta.parcel = 0;
         meta.wire_port = standard.ingress_port;
         transition select(standard.ingress_port) {
             HOST_PORT: host;
@@ -33,9 +45,21 @@ parser WeirParser(packet_in packet, out headers_t hdr, inout metadata_t meta,
         meta.kind = hdr.host.kind;
         meta.wire_port = (port_t)(hdr.host.wire_port & HOST_HEADER_PORT_MASK);
         transition select(hdr.host.kind) {
-            WEIR_KIND_VERDICT: ethernet;
+            WEIR_KIND_VERDICT: parcel;
+            WEIR_KIND_OFFER: parcel;
+            WEIR_KIND_TALLY: tally;
             default: accept;
         }
+    }
+
+    state parcel {
+        meta.parcel = hdr.host.parcel;
+        transition ethernet;
+    }
+
+    state tally {
+        meta.outcome = hdr.host.outcome;
+        transition accept;
     }
 
     state ethernet {
@@ -46,6 +70,7 @@ parser WeirParser(packet_in packet, out headers_t hdr, inout metadata_t meta,
             ETHERTYPE_VLAN: outer_vlan;
             ETHERTYPE_QINQ: outer_vlan;
             ETHERTYPE_QINQ_LEGACY: outer_vlan;
+            WRAPPER_ETHERTYPES
             default: accept;
         }
     }
@@ -60,6 +85,7 @@ parser WeirParser(packet_in packet, out headers_t hdr, inout metadata_t meta,
             ETHERTYPE_VLAN: inner_vlan;
             ETHERTYPE_QINQ: inner_vlan;
             ETHERTYPE_QINQ_LEGACY: inner_vlan;
+            WRAPPER_ETHERTYPES
             default: accept;
         }
     }
@@ -71,9 +97,10 @@ parser WeirParser(packet_in packet, out headers_t hdr, inout metadata_t meta,
         transition select(hdr.inner_vlan.ethertype) {
             ETHERTYPE_IPV4: ipv4;
             ETHERTYPE_IPV6: ipv6;
-            ETHERTYPE_VLAN: malformed;
-            ETHERTYPE_QINQ: malformed;
-            ETHERTYPE_QINQ_LEGACY: malformed;
+            ETHERTYPE_VLAN: wrapper;
+            ETHERTYPE_QINQ: wrapper;
+            ETHERTYPE_QINQ_LEGACY: wrapper;
+            WRAPPER_ETHERTYPES
             default: accept;
         }
     }
@@ -118,7 +145,9 @@ parser WeirParser(packet_in packet, out headers_t hdr, inout metadata_t meta,
             (6, IPV6_HOP_BY_HOP): ipv6_extension;
             (6, IPV6_ROUTING): ipv6_extension;
             (6, IPV6_DESTINATION_OPTIONS): ipv6_extension;
-            (6, IPV6_FRAGMENT): fragment;
+            (6, IPV6_FRAGMENT): ipv6_fragment;
+            (6, IPV6_AUTHENTICATION): wrapper;
+            (6, IPV6_SHIM): wrapper;
             (6, _): transport;
             default: accept;
         }
@@ -127,16 +156,34 @@ parser WeirParser(packet_in packet, out headers_t hdr, inout metadata_t meta,
     // One extension header covers multicast listener reports and segment routing.
     state ipv6_extension {
         packet.extract(hdr.ipv6_extension);
+        transition select(hdr.ipv6_extension.extra_units) {
+            0 &&& 0xe0: ipv6_extension_rest;
+            32: ipv6_extension_rest;
+            default: wrapper;
+        }
+    }
+
+    state ipv6_extension_rest {
         packet.extract(hdr.ipv6_extension_rest, (bit<32>)hdr.ipv6_extension.extra_units << 6);
         hdr.request.protocol = hdr.ipv6_extension.next_header;
         hdr.request.l4_offset =
             hdr.request.l4_offset + 8 + ((bit<16>)hdr.ipv6_extension.extra_units << 3);
         transition select(hdr.ipv6_extension.next_header) {
-            IPV6_HOP_BY_HOP: accept;
-            IPV6_ROUTING: accept;
-            IPV6_DESTINATION_OPTIONS: accept;
-            IPV6_FRAGMENT: fragment;
+            IPV6_HOP_BY_HOP: wrapper;
+            IPV6_ROUTING: wrapper;
+            IPV6_DESTINATION_OPTIONS: wrapper;
+            IPV6_AUTHENTICATION: wrapper;
+            IPV6_SHIM: wrapper;
+            IPV6_FRAGMENT: ipv6_fragment;
             default: transport;
+        }
+    }
+
+    // With no offset and no more to come, it is only another extension header.
+    state ipv6_fragment {
+        transition select(packet.lookahead<bit<32>>()) {
+            0 &&& 0xfff9: wrapper;
+            default: fragment;
         }
     }
 
@@ -146,6 +193,9 @@ parser WeirParser(packet_in packet, out headers_t hdr, inout metadata_t meta,
             WEIR_PROTOCOL_UDP: udp;
             WEIR_PROTOCOL_ICMP: icmp;
             WEIR_PROTOCOL_ICMPV6: icmp;
+            PROTOCOL_IPV4: ip_tunnel;
+            PROTOCOL_IPV6: ip_tunnel;
+            PROTOCOL_GRE: ip_tunnel;
             default: other_protocol;
         }
     }
@@ -170,7 +220,15 @@ parser WeirParser(packet_in packet, out headers_t hdr, inout metadata_t meta,
         hdr.request.source_port = hdr.udp.source_port;
         hdr.request.destination_port = hdr.udp.destination_port;
         hdr.request.payload_offset = hdr.request.l4_offset + 8;
-        transition whole;
+        transition select(hdr.udp.source_port, hdr.udp.destination_port) {
+            (WEIR_PORT_TEREDO, _): tunnel;
+            (_, WEIR_PORT_TEREDO): tunnel;
+            (WEIR_PORT_VXLAN, _): tunnel;
+            (_, WEIR_PORT_VXLAN): tunnel;
+            (WEIR_PORT_GENEVE, _): tunnel;
+            (_, WEIR_PORT_GENEVE): tunnel;
+            default: whole;
+        }
     }
 
     state icmp {
@@ -184,6 +242,16 @@ parser WeirParser(packet_in packet, out headers_t hdr, inout metadata_t meta,
         transition whole;
     }
 
+    state ip_tunnel {
+        hdr.request.payload_offset = hdr.request.l4_offset;
+        transition tunnel;
+    }
+
+    state tunnel {
+        meta.layer = WEIR_LAYER_TUNNEL;
+        transition whole;
+    }
+
     state whole {
         hdr.request.shape = WEIR_SHAPE_WHOLE;
         transition accept;
@@ -192,11 +260,12 @@ parser WeirParser(packet_in packet, out headers_t hdr, inout metadata_t meta,
     state fragment {
         hdr.request.payload_offset = hdr.request.l4_offset;
         hdr.request.shape = WEIR_SHAPE_FRAGMENT;
+        meta.layer = WEIR_LAYER_FRAGMENT;
         transition accept;
     }
 
-    state malformed {
-        hdr.request.shape = WEIR_SHAPE_MALFORMED;
+    state wrapper {
+        meta.layer = WEIR_LAYER_WRAPPER;
         transition accept;
     }
 }

@@ -1,4 +1,4 @@
-// wire -> block list -> select -> dpi -> policy -> forward -> wire
+// wire -> block list -> select -> dpi -> policy -> slow path -> forward -> wire
 #include <core.p4>
 #include <v1model.p4>
 
@@ -15,6 +15,7 @@
 #include "address_groups.p4"
 #include "dpi.p4"
 #include "policy.p4"
+#include "slow_path.p4"
 #include "forward.p4"
 
 control WeirIngress(inout headers_t hdr, inout metadata_t meta,
@@ -25,16 +26,19 @@ control WeirIngress(inout headers_t hdr, inout metadata_t meta,
     AddressGroups() address_groups;
     Dpi() dpi;
     Policy() policy;
+    SlowPath() slow_path;
     Forward() forward;
 
     apply {
         bool from_host = standard.ingress_port == HOST_PORT;
-        if (from_host && meta.kind != WEIR_KIND_VERDICT && meta.kind != WEIR_KIND_FETCH) {
+        bool is_for_extern = meta.kind == WEIR_KIND_VERDICT || meta.kind == WEIR_KIND_FETCH;
+        bool is_settled = meta.kind == WEIR_KIND_RELEASE || meta.kind == WEIR_KIND_TALLY;
+        if (from_host && !is_for_extern && !is_settled &&
+            (meta.kind != WEIR_KIND_OFFER || meta.parcel == 0)) {
             DROP(standard);
             return;
         }
 
-        meta.outcome = WEIR_OUTCOME_PERMITTED;
         meta.classes = 0;
         meta.match_id = 0;
         settings.apply(hdr, meta);
@@ -44,9 +48,12 @@ control WeirIngress(inout headers_t hdr, inout metadata_t meta,
         // A tap still inspects what a block list would have stopped.
         bool stopped = meta.outcome != WEIR_OUTCOME_PERMITTED && hdr.request.enforce != 0;
         bool is_ip = hdr.request.ip_version != 0 || hdr.request.shape != WEIR_SHAPE_WHOLE;
-        if (from_host || (is_ip && !stopped && hdr.request.scope != SCOPE_NOTHING)) {
+        if (is_for_extern || (is_ip && !stopped && hdr.request.scope != SCOPE_NOTHING &&
+                              meta.layer != WEIR_LAYER_WRAPPER)) {
             address_groups.apply(hdr, meta);
             dpi.apply(hdr, meta);
+        } else {
+            hdr.host.setInvalid();
         }
 
         if (hdr.host.isValid()) {
@@ -55,10 +62,20 @@ control WeirIngress(inout headers_t hdr, inout metadata_t meta,
             // A fetch that the extern did not answer is no frame for the wire.
             DROP(standard);
         } else {
-            if (meta.outcome == WEIR_OUTCOME_PERMITTED) {
+            // Wrappers and fragments have no ports, so the policy waits for the packet in them.
+            bool is_opaque = meta.layer == WEIR_LAYER_WRAPPER || meta.layer == WEIR_LAYER_FRAGMENT;
+            if (meta.outcome == WEIR_OUTCOME_PERMITTED && !is_settled &&
+                (!is_opaque || meta.classes != 0)) {
                 policy.apply(hdr, meta);
             }
-            forward.apply(hdr, meta, standard);
+            if (meta.layer != WEIR_LAYER_NONE || meta.parcel != 0) {
+                slow_path.apply(hdr, meta);
+            }
+            if (hdr.host.isValid()) {
+                standard.egress_spec = HOST_PORT;
+            } else {
+                forward.apply(hdr, meta, standard);
+            }
         }
     }
 }

@@ -34,7 +34,8 @@ int weir_frame_checksums_hold(const struct weir_frame *frame,
 
     if (is_ipv4 && sum_of(network, request->l4_offset - request->l3_offset) != ALL_ONES)
         return 0;
-    if (request->protocol != WEIR_PROTOCOL_TCP && request->protocol != WEIR_PROTOCOL_UDP)
+    if (request->shape == WEIR_SHAPE_FRAGMENT ||
+        (request->protocol != WEIR_PROTOCOL_TCP && request->protocol != WEIR_PROTOCOL_UDP))
         return 1;
     /* A UDP sender may leave the checksum out. */
     if (request->protocol == WEIR_PROTOCOL_UDP && !transport[6] && !transport[7])

@@ -40,6 +40,16 @@ static void send_to_host(struct replay *replay, const struct p4_output *out, uin
     replay->host_cycles += rte_rdtsc() - start;
 }
 
+static void write_forwarded(struct replay *replay, const struct p4_output *out,
+                            const struct capture_frame *frame)
+{
+    /* The host may release earlier frames too, but holds none that a snap length has cut. */
+    bool is_as_long = out->head_length + out->tail_length == frame->length;
+
+    capture_write(replay->writer, frame->nanoseconds, is_as_long ? frame->wire_length : 0,
+                  out->head, out->head_length, out->tail, out->tail_length);
+}
+
 /* Follows one frame, and every message that it causes, to the end. */
 static void run_frame(struct replay *replay, const struct capture_frame *frame)
 {
@@ -55,11 +65,23 @@ static void run_frame(struct replay *replay, const struct capture_frame *frame)
             if (out.port == WEIR_HOST_PORT)
                 send_to_host(replay, &out, frame->nanoseconds);
             else if (replay->writer)
-                capture_write(replay->writer, frame->nanoseconds, frame->wire_length, out.head,
-                              out.head_length, out.tail, out.tail_length);
+                write_forwarded(replay, &out, frame);
         }
         port = WEIR_HOST_PORT;
     } while ((bytes = message_queue_pop(&replay->to_nic, &length)));
+}
+
+/* The host's last messages only count the frames that it gave up, so nothing leaves the NIC. */
+static void finish(struct replay *replay)
+{
+    uint64_t start = rte_rdtsc();
+    struct p4_output out;
+    uint32_t length;
+
+    host_finish(replay->host);
+    replay->host_cycles += rte_rdtsc() - start;
+    for (const uint8_t *bytes; (bytes = message_queue_pop(&replay->to_nic, &length));)
+        nic_run(replay->nic, WEIR_HOST_PORT, bytes, length, 0, &out);
 }
 
 static void report_progress(const struct replay *replay)
@@ -86,9 +108,7 @@ void replay_run(struct replay *replay)
         if (replay->packets % FRAMES_BETWEEN_REPORTS == 0)
             report_progress(replay);
     }
-    uint64_t last_frame_cycles = rte_rdtsc();
-    host_finish(replay->host);
-    replay->host_cycles += rte_rdtsc() - last_frame_cycles;
+    finish(replay);
     replay->cycles = rte_rdtsc() - start_cycles;
     replay->cpu_seconds = cpu_seconds() - start_seconds;
     report_progress(replay);

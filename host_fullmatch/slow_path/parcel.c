@@ -1,0 +1,107 @@
+#include "host_fullmatch/slow_path/parcel.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "p4src/constants.h"
+#include "p4src/dpi_codec.h"
+
+struct held_frame {
+    struct held_frame *next;
+    uint32_t length;
+    uint16_t wire_port;
+    uint8_t bytes[];
+};
+
+static void send_message(const struct host_config *config, const struct weir_host *message,
+                         const uint8_t *frame, uint32_t length)
+{
+    uint8_t header[WEIR_HOST_BYTES];
+
+    weir_host_write(message, header);
+    config->send(config->link, header, frame, length);
+}
+
+static void release(const struct host_config *config, uint16_t wire_port, const uint8_t *frame,
+                    uint32_t length)
+{
+    struct weir_host message = {.kind = WEIR_KIND_RELEASE, .wire_port = wire_port};
+
+    send_message(config, &message, frame, length);
+}
+
+bool parcel_start(struct parcel *parcel, const struct host_config *config,
+                  const struct weir_host *judged, const uint8_t *frame, uint32_t length)
+{
+    *parcel = (struct parcel){
+        .frame_count = 1,
+        .wire_port = judged->wire_port,
+        .is_enforced = judged->enforce,
+    };
+    if (!parcel->is_enforced) {
+        release(config, judged->wire_port, frame, length);
+        return true;
+    }
+
+    struct held_frame *held = malloc(sizeof *held + length);
+    if (!held)
+        return false;
+    *held = (struct held_frame){.length = length, .wire_port = judged->wire_port};
+    memcpy(held->bytes, frame, length);
+    parcel->first_held = parcel->last_held = held;
+    parcel->held_bytes = sizeof *held + length;
+    return true;
+}
+
+void parcel_note_outcome(struct parcel *parcel, uint8_t outcome)
+{
+    if (outcome > parcel->outcome)
+        parcel->outcome = outcome;
+}
+
+void parcel_join(struct parcel *parcel, const struct parcel *other)
+{
+    if (other->first_held) {
+        if (parcel->last_held)
+            parcel->last_held->next = other->first_held;
+        else
+            parcel->first_held = other->first_held;
+        parcel->last_held = other->last_held;
+    }
+    parcel->held_bytes += other->held_bytes;
+    parcel->frame_count += other->frame_count;
+    parcel->wire_port = other->wire_port;
+    parcel->tunnels = other->tunnels;
+    parcel->is_enforced |= other->is_enforced;
+    if (other->layers > parcel->layers)
+        parcel->layers = other->layers;
+    parcel_note_outcome(parcel, other->outcome);
+}
+
+void parcel_offer(const struct parcel *parcel, const struct host_config *config, uint32_t number,
+                  const uint8_t *frame, uint32_t length)
+{
+    struct weir_host message = {
+        .kind = WEIR_KIND_OFFER,
+        .wire_port = parcel->wire_port,
+        .parcel = number,
+        .tunnels = parcel->tunnels,
+    };
+
+    send_message(config, &message, frame, length);
+}
+
+void parcel_settle(struct parcel *parcel, const struct host_config *config)
+{
+    struct weir_host tally = {.kind = WEIR_KIND_TALLY, .outcome = parcel->outcome};
+
+    for (struct held_frame *held = parcel->first_held, *next; held; held = next) {
+        next = held->next;
+        if (parcel->outcome == WEIR_OUTCOME_PERMITTED)
+            release(config, held->wire_port, held->bytes, held->length);
+        free(held);
+    }
+    for (uint32_t i = 0; i < parcel->frame_count; i++)
+        send_message(config, &tally, NULL, 0);
+    *parcel = (struct parcel){0};
+}

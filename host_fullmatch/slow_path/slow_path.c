@@ -1,0 +1,322 @@
+#include "host_fullmatch/slow_path/slow_path.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/queue.h>
+
+#include "host_fullmatch/slow_path/datagram.h"
+#include "host_fullmatch/slow_path/extensions.h"
+#include "host_fullmatch/slow_path/parcel.h"
+#include "host_fullmatch/slow_path/tunnels.h"
+#include "p4src/constants.h"
+
+#define MOST_TUNNELS 8 /* The P4 program keeps three bits of this in a flow's key. */
+#define MOST_LAYERS 32
+#define MOST_OFFERS 65536
+#define MOST_HELD_BYTES ((size_t)64 << 20)
+#define TIMEOUT_NANOSECONDS UINT64_C(60000000000)
+
+/* A datagram that waits for fragments. */
+struct waiting {
+    struct datagram_key key; /* First, so that a key finds it in the tree. */
+    TAILQ_ENTRY(waiting) by_age;
+    uint64_t last_seen;
+    size_t bytes;
+    struct parcel parcel;
+    struct datagram datagram;
+};
+
+/* A packet that waits for its outcome. */
+struct offer {
+    uint32_t number; /* 0 in a free slot. */
+    uint64_t made;
+    struct parcel parcel;
+};
+
+struct slow_path {
+    const struct host_config *config;
+    struct counters *counters;
+    uint64_t now;
+    size_t held_bytes;
+
+    /* A balanced tree, which no choice of addresses and ids can slow down. */
+    void *waiting_by_key;
+    TAILQ_HEAD(, waiting) waiting_by_age;
+
+    /* A ring. The numbers after `offers_closed`, up to `offers_made`, may be open. */
+    uint32_t offers_closed;
+    uint32_t offers_made;
+    struct offer offers[MOST_OFFERS];
+
+    uint8_t frame[LARGEST_OFFER];
+};
+
+struct slow_path *slow_path_open(const struct host_config *config, struct counters *counters)
+{
+    struct slow_path *path = calloc(1, sizeof *path);
+    if (path) {
+        path->config = config;
+        path->counters = counters;
+        TAILQ_INIT(&path->waiting_by_age);
+    }
+    return path;
+}
+
+/* For a parcel that cannot be inspected to the end. Inline, it is dropped. */
+static void give_up(struct slow_path *path, struct parcel *parcel, uint64_t *cause)
+{
+    ++*cause;
+    if (parcel->is_enforced)
+        parcel_note_outcome(parcel, WEIR_OUTCOME_FAULT);
+    parcel_settle(parcel, path->config);
+}
+
+static bool has_timed_out(const struct slow_path *path, uint64_t since)
+{
+    return path->now > since && path->now - since > TIMEOUT_NANOSECONDS;
+}
+
+/* Offers */
+
+static struct offer *open_offer(struct slow_path *path, uint32_t number)
+{
+    struct offer *offer = &path->offers[number % MOST_OFFERS];
+    return number != 0 && offer->number == number ? offer : NULL;
+}
+
+static struct parcel close_offer(struct slow_path *path, struct offer *offer)
+{
+    offer->number = 0;
+    path->held_bytes -= offer->parcel.held_bytes;
+    return offer->parcel;
+}
+
+static struct offer *oldest_offer(struct slow_path *path)
+{
+    for (; path->offers_closed != path->offers_made; path->offers_closed++) {
+        struct offer *offer = open_offer(path, path->offers_closed + 1);
+        if (offer)
+            return offer;
+    }
+    return NULL;
+}
+
+static void abandon_offer(struct slow_path *path, struct offer *offer)
+{
+    struct parcel parcel = close_offer(path, offer);
+    give_up(path, &parcel, &path->counters->offers_lost);
+}
+
+/* Offers the frame that has been written, up to `end`. */
+static void make_offer(struct slow_path *path, struct parcel *parcel, const uint8_t *end)
+{
+    uint32_t length = end - path->frame;
+    if (++parcel->layers > MOST_LAYERS) {
+        give_up(path, parcel, &path->counters->nested_too_deep);
+        return;
+    }
+    if (length > path->config->largest_body) {
+        give_up(path, parcel, &path->counters->offers_too_long);
+        return;
+    }
+
+    path->offers_made += path->offers_made == UINT32_MAX ? 2 : 1;
+    struct offer *offer = &path->offers[path->offers_made % MOST_OFFERS];
+    if (offer->number)
+        abandon_offer(path, offer);
+    *offer = (struct offer){path->offers_made, path->now, *parcel};
+    path->held_bytes += parcel->held_bytes;
+    path->counters->offers++;
+    parcel_offer(parcel, path->config, offer->number, path->frame, length);
+}
+
+/* Fragments */
+
+static int compare_keys(const void *one, const void *other)
+{
+    return memcmp(one, other, sizeof(struct datagram_key));
+}
+
+/* Finds or makes the key's datagram, as the youngest. NULL when out of memory. */
+static struct waiting *touch_waiting(struct slow_path *path, const struct datagram_key *key)
+{
+    struct waiting **found = tfind(key, &path->waiting_by_key, compare_keys);
+    struct waiting *waiting = found ? *found : calloc(1, sizeof *waiting);
+    if (!waiting)
+        return NULL;
+    if (found) {
+        TAILQ_REMOVE(&path->waiting_by_age, waiting, by_age);
+    } else {
+        waiting->key = *key;
+        if (!tsearch(waiting, &path->waiting_by_key, compare_keys)) {
+            free(waiting);
+            return NULL;
+        }
+    }
+    waiting->last_seen = path->now;
+    TAILQ_INSERT_TAIL(&path->waiting_by_age, waiting, by_age);
+    return waiting;
+}
+
+static struct parcel close_waiting(struct slow_path *path, struct waiting *waiting)
+{
+    struct parcel parcel = waiting->parcel;
+
+    tdelete(waiting, &path->waiting_by_key, compare_keys);
+    TAILQ_REMOVE(&path->waiting_by_age, waiting, by_age);
+    path->held_bytes -= waiting->bytes;
+    datagram_free(&waiting->datagram);
+    free(waiting);
+    return parcel;
+}
+
+static void abandon_waiting(struct slow_path *path, struct waiting *waiting, uint64_t *cause)
+{
+    struct parcel parcel = close_waiting(path, waiting);
+    give_up(path, &parcel, cause);
+}
+
+static void rebuild(struct slow_path *path, struct waiting *waiting)
+{
+    const uint8_t *end = datagram_write(&waiting->datagram, path->frame);
+    bool is_ambiguous = waiting->datagram.is_ambiguous;
+    struct parcel parcel = close_waiting(path, waiting);
+
+    if (!end) {
+        give_up(path, &parcel, &path->counters->malformed_layers);
+    } else if (is_ambiguous && parcel.is_enforced) {
+        give_up(path, &parcel, &path->counters->datagrams_ambiguous);
+    } else {
+        path->counters->datagrams_ambiguous += is_ambiguous;
+        path->counters->datagrams_rebuilt++;
+        make_offer(path, &parcel, end);
+    }
+}
+
+static void hold_fragment(struct slow_path *path, struct parcel *parcel,
+                          const struct packet *packet)
+{
+    struct fragment fragment;
+    if (!fragment_read(&fragment, packet, parcel->tunnels)) {
+        give_up(path, parcel, &path->counters->malformed_layers);
+        return;
+    }
+    struct waiting *waiting = touch_waiting(path, &fragment.key);
+    if (!waiting || !datagram_add(&waiting->datagram, &fragment)) {
+        give_up(path, parcel, &path->counters->out_of_memory);
+        return;
+    }
+    parcel_join(&waiting->parcel, parcel);
+    size_t bytes = sizeof *waiting + waiting->datagram.piece_bytes + waiting->parcel.held_bytes;
+    path->held_bytes += bytes - waiting->bytes;
+    waiting->bytes = bytes;
+    if (datagram_is_complete(&waiting->datagram))
+        rebuild(path, waiting);
+}
+
+/* Wrappers and tunnels */
+
+static void unwrap(struct slow_path *path, struct parcel *parcel, const struct packet *packet,
+                   const uint8_t *frame)
+{
+    bool has_plain_link =
+        packet->ip.bytes - frame == ETHERNET_BYTES + packet->tag_count * TAG_BYTES;
+    struct transport transport;
+
+    if (!has_plain_link)
+        make_offer(path, parcel, packet_write(packet, path->frame));
+    else if (packet->ethertype == ETHERTYPE_IP6 && transport_find(&transport, packet))
+        make_offer(path, parcel, extensions_strip(packet, &transport, path->frame));
+    else
+        give_up(path, parcel, &path->counters->malformed_layers);
+}
+
+static void enter_tunnel(struct slow_path *path, struct parcel *parcel, const struct packet *outer)
+{
+    struct packet inner;
+
+    if (!tunnel_open(outer, &inner)) {
+        path->counters->nothing_inside++;
+        parcel_settle(parcel, path->config);
+    } else if (++parcel->tunnels > MOST_TUNNELS) {
+        give_up(path, parcel, &path->counters->nested_too_deep);
+    } else {
+        path->counters->tunnels_opened++;
+        make_offer(path, parcel, packet_write(&inner, path->frame));
+    }
+}
+
+static void open_layer(struct slow_path *path, struct parcel *parcel, uint8_t layer,
+                       const uint8_t *frame, uint32_t length)
+{
+    /* Only a tap has frames that were cut short, and nothing says by how much. */
+    struct rest rest = {frame, length, parcel->is_enforced ? 0 : LARGEST_IP_LENGTH};
+    struct packet packet = {0};
+
+    if (layer == WEIR_LAYER_NONE) {
+        parcel_settle(parcel, path->config);
+    } else if (!packet_find(&packet, ETHERTYPE_ETHERNET, rest)) {
+        path->counters->nothing_inside++;
+        parcel_settle(parcel, path->config);
+    } else if (layer == WEIR_LAYER_FRAGMENT) {
+        hold_fragment(path, parcel, &packet);
+    } else if (layer == WEIR_LAYER_TUNNEL) {
+        enter_tunnel(path, parcel, &packet);
+    } else {
+        unwrap(path, parcel, &packet, frame);
+    }
+}
+
+static void keep_limits(struct slow_path *path)
+{
+    struct counters *counters = path->counters;
+    struct waiting *waiting;
+    struct offer *offer;
+
+    while ((waiting = TAILQ_FIRST(&path->waiting_by_age)) &&
+           has_timed_out(path, waiting->last_seen))
+        abandon_waiting(path, waiting, &counters->datagrams_incomplete);
+    while ((waiting = TAILQ_FIRST(&path->waiting_by_age)) && path->held_bytes > MOST_HELD_BYTES)
+        abandon_waiting(path, waiting, &counters->datagrams_evicted);
+    while ((offer = oldest_offer(path)) &&
+           (has_timed_out(path, offer->made) || path->held_bytes > MOST_HELD_BYTES))
+        abandon_offer(path, offer);
+}
+
+void slow_path_take_judged(struct slow_path *path, const struct weir_host *judged,
+                           const uint8_t *frame, uint32_t length, uint64_t nanoseconds)
+{
+    struct parcel parcel;
+
+    path->now = nanoseconds;
+    keep_limits(path);
+    if (judged->parcel) {
+        struct offer *offer = open_offer(path, judged->parcel);
+        if (!offer) {
+            path->counters->stray_replies++;
+            return;
+        }
+        parcel = close_offer(path, offer);
+    } else if (!parcel_start(&parcel, path->config, judged, frame, length)) {
+        give_up(path, &parcel, &path->counters->out_of_memory);
+        return;
+    }
+    parcel_note_outcome(&parcel, judged->outcome);
+    open_layer(path, &parcel, judged->layer, frame, length);
+}
+
+void slow_path_flush(struct slow_path *path)
+{
+    for (struct waiting *waiting; (waiting = TAILQ_FIRST(&path->waiting_by_age));)
+        abandon_waiting(path, waiting, &path->counters->datagrams_incomplete);
+    for (struct offer *offer; (offer = oldest_offer(path));)
+        abandon_offer(path, offer);
+}
+
+void slow_path_close(struct slow_path *path)
+{
+    if (path)
+        slow_path_flush(path);
+    free(path);
+}

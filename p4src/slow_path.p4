@@ -1,0 +1,31 @@
+#ifndef WEIR_SLOW_PATH_P4
+#define WEIR_SLOW_PATH_P4
+
+// Sends the host a judged frame that has a layer to open, or that the host itself offered.
+control SlowPath(inout headers_t hdr, inout metadata_t meta) {
+    @id(ACTION_REPORT_TO_HOST) @name(".report_to_host")
+    action report_to_host() {
+        hdr.host.setValid();
+        hdr.host.kind = WEIR_KIND_JUDGED;
+        hdr.host.generation = meta.generation;
+        hdr.host.wire_port = (bit<16>)meta.wire_port;
+        hdr.host.parcel = meta.parcel;
+        hdr.host.layer = meta.layer;
+        hdr.host.outcome = meta.outcome;
+        hdr.host.enforce = hdr.request.enforce;
+    }
+
+    apply {
+        // What a rule denied is still opened, for the alerts inside.
+        bool is_stopped = hdr.request.enforce != 0 && (meta.outcome == WEIR_OUTCOME_BLOCK_LISTED ||
+                                                       meta.outcome == WEIR_OUTCOME_FAULT);
+        if (is_stopped || (meta.layer == WEIR_LAYER_TUNNEL && hdr.request.scope == SCOPE_NOTHING)) {
+            meta.layer = WEIR_LAYER_NONE;
+        }
+        if (meta.layer != WEIR_LAYER_NONE || meta.parcel != 0) {
+            report_to_host();
+        }
+    }
+}
+
+#endif
