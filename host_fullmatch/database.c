@@ -33,6 +33,10 @@ static bool step_is_sound(const struct db_image *db, const struct db_step *step)
     case DB_KEYWORD_BYTE_EXTRACT:
         return i < db->byte_extract_count && number_is_sound(&db->byte_extract[i].number) &&
                db->byte_extract[i].align > 0 && db->byte_extract[i].slot < DB_VARIABLE_SLOTS;
+    case DB_KEYWORD_SIZE:
+        return i < db->size_count;
+    case DB_KEYWORD_BASE64_DECODE:
+        return i < db->base64_decode_count;
     default:
         return i < db->byte_math_count && number_is_sound(&db->byte_math[i].number) &&
                operand_is_sound(&db->byte_math[i].operand) &&
@@ -40,12 +44,20 @@ static bool step_is_sound(const struct db_image *db, const struct db_step *step)
     }
 }
 
+static bool transform_is_sound(const struct db_transform *transform)
+{
+    return (transform->kind != DB_TRANSFORM_KIND_XOR || transform->key.count > 0) &&
+           (transform->kind != DB_TRANSFORM_KIND_PCRE_CAPTURE || transform->regex.count > 0);
+}
+
 const char *database_open(struct db_image *db, const void *data, size_t size)
 {
     const char *fault = db_image_open(db, data, size);
     if (fault)
         return fault;
-    if (db->group_count != DB_GROUPS || db->address_index_count != 1)
+    if (db->group_count != DB_GROUPS || db->address_index_count != 1 ||
+        db->agenda_count != 2 * DB_SERVICES * DB_STAGES || db->demand_count != 1 ||
+        db->demand->buffers.count != DB_BUFFERS)
         return "an index is missing";
     for (uint32_t i = 0; i < db->step_count; i++)
         if (!step_is_sound(db, &db->step[i]))
@@ -53,6 +65,12 @@ const char *database_open(struct db_image *db, const void *data, size_t size)
     for (uint32_t i = 0; i < db->rule_count; i++)
         if (db->rule[i].program.steps.count > DB_MOST_STEPS)
             return "a rule has too many payload tests";
+    for (uint32_t i = 0; i < db->buffer_test_count; i++)
+        if (db->buffer_test[i].program.steps.count > DB_MOST_STEPS)
+            return "a rule has too many payload tests";
+    for (uint32_t i = 0; i < db->transform_count; i++)
+        if (!transform_is_sound(&db->transform[i]))
+            return "a transform lacks its argument";
     for (uint32_t i = 0; i < db->literal_count; i++) {
         struct weir_span text = db->literal[i].expression;
         if (text.count == 0 || db->byte[text.first + text.count - 1] != '\0')

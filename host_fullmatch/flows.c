@@ -31,6 +31,7 @@ struct flow *flows_claim(struct flows *flows, const struct weir_host *header)
 void flows_reset(struct flows *flows, struct flow *flow, uint32_t serial)
 {
     free(flow->flowbits);
+    free(flow->flowints);
     spent_free(flow->spent[0], &flows->spent_bytes);
     spent_free(flow->spent[1], &flows->spent_bytes);
     *flow = (struct flow){.serial = serial, .next_allocated = flow->next_allocated};

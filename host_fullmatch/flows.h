@@ -5,13 +5,15 @@
 #include "host_fullmatch/spent.h"
 #include "p4src/dpi_headers.h"
 
+struct flowint;
 struct parked;
 struct session;
 
 struct flow {
     uint32_t serial;
     uint32_t gates;
-    uint64_t *flowbits; /* NULL until one is set. */
+    uint64_t *flowbits;       /* NULL until one is set. */
+    struct flowint *flowints; /* Likewise. */
     struct spent *spent[2];
     struct session *session; /* The sequencer's to end. */
     struct parked *first_parked;

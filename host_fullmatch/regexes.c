@@ -49,7 +49,7 @@ struct regexes *regexes_open(const struct db_image *db, struct counters *counter
         return NULL;
     regexes->db = db;
     regexes->counters = counters;
-    regexes->match_data = pcre2_match_data_create(1, NULL);
+    regexes->match_data = pcre2_match_data_create(2, NULL);
     regexes->context = pcre2_match_context_create(NULL);
     if (!regexes->match_data || !regexes->context) {
         regexes_close(regexes);
@@ -244,4 +244,23 @@ bool regexes_find(struct regexes *regexes, const struct regex_query *query,
     regex->bytes_searched += searched;
     *budget -= CALL_COST + searched / BYTES_FOR_A_STEP;
     return result >= 0;
+}
+
+bool regexes_capture(struct regexes *regexes, uint32_t regex, const uint8_t *subject, size_t length,
+                     struct regex_match *capture)
+{
+    if (!compiled(regexes, regex)->code) {
+        regexes->counters->regex_errors++;
+        return false;
+    }
+    const struct regex_query query = {
+        .regex = regex, .subject = subject, .length = length, .last_start = length};
+    /* One more than the last group that is set, or 0 if that does not fit the match data. */
+    int groups = run_pcre2(regexes, &query, LAST_MATCH_LIMIT);
+    regexes->counters->regex_limits += groups < 0 && groups != PCRE2_ERROR_NOMATCH;
+    const PCRE2_SIZE *places = pcre2_get_ovector_pointer(regexes->match_data);
+    if (groups < 0 || groups == 1 || places[2] == PCRE2_UNSET)
+        return false;
+    *capture = (struct regex_match){places[2], places[3]};
+    return true;
 }

@@ -35,4 +35,8 @@ size_t regexes_reach_back(struct regexes *regexes, uint32_t regex);
 bool regexes_find(struct regexes *regexes, const struct regex_query *query,
                   struct regex_match *match, int64_t *budget);
 
+/* Where the first group of the first match lies. False if there is none. */
+bool regexes_capture(struct regexes *regexes, uint32_t regex, const uint8_t *subject, size_t length,
+                     struct regex_match *capture);
+
 #endif

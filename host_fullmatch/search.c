@@ -30,6 +30,10 @@ static bool run_step(struct search *search, const struct db_step *step, int64_t 
         return run_byte_jump(search, step, cursor);
     case DB_KEYWORD_BYTE_EXTRACT:
         return run_byte_extract(search, step, cursor);
+    case DB_KEYWORD_SIZE:
+        return run_size(search, step, cursor);
+    case DB_KEYWORD_BASE64_DECODE:
+        return run_base64_decode(search, step, cursor);
     default:
         return run_byte_math(search, step, cursor);
     }
@@ -49,7 +53,21 @@ bool search_rest_with(struct search *search, const struct db_step *step, int64_t
     uint64_t shadowed = search->variables[slot];
     search->variables[slot] = value;
     bool matched = search_rest(search, step, cursor);
-    search->variables[slot] = shadowed;
+    /* After a match the value stays, for the rule's next buffer. */
+    if (!matched || search->wants_last_key)
+        search->variables[slot] = shadowed;
+    return matched;
+}
+
+bool search_rest_in(struct search *search, const struct db_step *step, const uint8_t *bytes,
+                    int64_t length)
+{
+    for (uint32_t later = step - search->steps + 1; later < search->step_count; later++)
+        search->memos[later] = BLANK_MEMO;
+    struct buffer outer = search->buffer;
+    search->buffer = (struct buffer){bytes, 0, length, 0};
+    bool matched = search_rest(search, step, 0);
+    search->buffer = outer;
     return matched;
 }
 
@@ -149,12 +167,19 @@ bool search_hunt(struct search *search, const struct hunt *hunt)
     return false;
 }
 
+void search_select_program(struct search *search, const struct db_program *program)
+{
+    search->steps = search->db->step + program->steps.first;
+    search->step_count = program->steps.count;
+    search->key_step = program->key_step;
+    search->spent = NULL;
+    search->wants_last_key = false;
+}
+
 void search_select(struct search *search, const struct db_rule *rule, const struct spent *spent,
                    bool wants_last_key)
 {
-    search->steps = search->db->step + rule->program.steps.first;
-    search->step_count = rule->program.steps.count;
-    search->key_step = rule->program.key_step;
+    search_select_program(search, &rule->program);
     search->rule = rule - search->db->rule;
     search->spent = spent;
     search->wants_last_key = wants_last_key;

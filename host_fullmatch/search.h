@@ -44,6 +44,9 @@ struct search {
 void search_select(struct search *search, const struct db_rule *rule, const struct spent *spent,
                    bool wants_last_key);
 
+/* Selects tests that stop at their first match, and for which nothing is spent. */
+void search_select_program(struct search *search, const struct db_program *program);
+
 /* Where the key of a match that is not spent ends, or 0 if there is none. */
 int64_t search_run(struct search *search, struct buffer buffer);
 
@@ -53,6 +56,9 @@ int64_t search_run(struct search *search, struct buffer buffer);
 bool search_rest(struct search *search, const struct db_step *step, int64_t cursor);
 bool search_rest_with(struct search *search, const struct db_step *step, int64_t cursor,
                       uint32_t slot, uint64_t value);
+/* The rest sees these bytes in place of the buffer. */
+bool search_rest_in(struct search *search, const struct db_step *step, const uint8_t *bytes,
+                    int64_t length);
 
 struct occurrence {
     int64_t start;

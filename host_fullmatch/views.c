@@ -32,7 +32,7 @@ static void search_window(struct search *search, const struct db_rule *rule,
     int64_t key = search_buffer(search, buffer, findings);
     if (key == 0)
         return;
-    if (rule->program.negates && key <= distance) {
+    if (search->wants_last_key && rule->program.negates && key <= distance) {
         /* A match that needs no new byte is there only because the negated bytes have left. */
         struct buffer old_bytes = buffer;
         old_bytes.end = distance;
@@ -66,13 +66,11 @@ static bool payload_is_a_turn(const struct suspect *suspect)
            header->payload_at + header->payload_length == header->window_to;
 }
 
-void views_search(struct search *search, const struct db_rule *rule, const struct suspect *suspect,
-                  struct window window, const struct spent *spent, struct findings *findings)
+static void search_views(struct search *search, const struct db_rule *rule,
+                         const struct suspect *suspect, struct window window, uint32_t views,
+                         struct findings *findings)
 {
     const struct weir_host *header = &suspect->header;
-    uint32_t views = rule->views & suspect->views;
-    bool in_stream = matches_in_stream(rule, suspect);
-    search_select(search, rule, in_stream ? spent : NULL, in_stream);
     findings->searches = findings->match_count = 0;
     findings->gave_up = false;
 
@@ -86,11 +84,34 @@ void views_search(struct search *search, const struct db_rule *rule, const struc
             search_window(search, rule, header, window, old_bytes, findings);
         }
     }
-    if (views & ~WEIR_VIEW_STREAM) {
+    if (views & ~WEIR_VIEW_STREAM && header->payload_length > 0) {
         struct buffer payload = {suspect->frame + header->payload_offset, 0, header->payload_length,
                                  header->payload_at};
         int64_t key = search_buffer(search, payload, findings);
         if (key)
             note_match(findings, payload, key);
     }
+}
+
+void views_search(struct search *search, const struct db_rule *rule, const struct suspect *suspect,
+                  struct window window, const struct spent *spent, struct findings *findings)
+{
+    bool in_stream = matches_in_stream(rule, suspect);
+    search_select(search, rule, in_stream ? spent : NULL, in_stream);
+    search_views(search, rule, suspect, window, rule->views & suspect->views, findings);
+}
+
+void views_search_again(struct search *search, const struct db_rule *rule,
+                        const struct suspect *suspect, struct window window,
+                        struct findings *findings)
+{
+    uint32_t views = WEIR_VIEW_PACKET;
+    if (!suspect_is(suspect, WEIR_FACT_HAS_STREAM))
+        views |= WEIR_VIEW_LONE;
+    else if (suspect_is(suspect, WEIR_FACT_PEER_STREAM))
+        views = WEIR_VIEW_STREAM;
+    else
+        views |= WEIR_VIEW_STREAM | WEIR_VIEW_SEGMENT;
+    search_select_program(search, &rule->program);
+    search_views(search, rule, suspect, window, rule->views & views, findings);
 }

@@ -31,4 +31,9 @@ static inline bool matches_in_stream(const struct db_rule *rule, const struct su
 void views_search(struct search *search, const struct db_rule *rule, const struct suspect *suspect,
                   struct window window, const struct spent *spent, struct findings *findings);
 
+/* The same for a protocol rule, which may use an occurrence any number of times. */
+void views_search_again(struct search *search, const struct db_rule *rule,
+                        const struct suspect *suspect, struct window window,
+                        struct findings *findings);
+
 #endif

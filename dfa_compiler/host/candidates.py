@@ -1,13 +1,14 @@
-"""Files each rule under what is rarest about it: a literal, its addresses or its ports."""
+"""Files each raw rule under what is rarest about it: a literal, its addresses or its ports."""
 
 import functools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from dfa_compiler.host import hyperscan, layout
+from dfa_compiler.host import layout
+from dfa_compiler.host.finders import Finders
 from dfa_compiler.host.literals import Literal, best_literal
-from dfa_compiler.image import Image, Index, Span
+from dfa_compiler.image import Image, Span
 from dfa_compiler.inspection import Fact
 from dfa_compiler.model import Addresses, Protocol, Ranges, Rule
 
@@ -28,7 +29,7 @@ class _Group:
     everywhere: list[int] = field(default_factory=list)
 
 
-def add_candidate_indexes(image: Image, rules: Sequence[Rule]) -> None:
+def add_candidate_indexes(image: Image, finders: Finders, rules: Sequence[Rule]) -> None:
     groups = {
         (protocol, direction): _Group()
         for protocol in Protocol
@@ -37,6 +38,8 @@ def add_candidate_indexes(image: Image, rules: Sequence[Rule]) -> None:
     by_v4: _RulesByRanges = defaultdict(list)
     by_v6: _RulesByRanges = defaultdict(list)
     for number, rule in enumerate(rules):
+        if rule.needs_transaction:
+            continue
         direction_needed = rule.needs & (Fact.TO_SERVER | Fact.TO_CLIENT)
         homes = [
             group
@@ -59,10 +62,15 @@ def add_candidate_indexes(image: Image, rules: Sequence[Rule]) -> None:
             else:
                 group.everywhere.append(number)
 
-    compile_once = functools.cache(hyperscan.serialized_database)
     for group in groups.values():
-        image.append(_group(image, group, compile_once))
-    image.append(layout.AddressIndex(_slices(image, by_v4), _slices(image, by_v6)))
+        scanner, by_port = (
+            finders.scanner(group.by_literal),
+            _slices(image, finders, group.by_ports),
+        )
+        image.append(layout.Group(scanner, by_port, finders.refs(group.everywhere)))
+    image.append(
+        layout.AddressIndex(_slices(image, finders, by_v4), _slices(image, finders, by_v6))
+    )
 
 
 def _size(ranges: Ranges) -> int:
@@ -77,27 +85,7 @@ def _address_count(addresses: Addresses) -> int:
     return _size(addresses.v4) + _size(_prefixes(addresses.v6))
 
 
-def _refs(image: Image, numbers: Iterable[int]) -> Span[layout.RuleRef]:
-    return image.add_all(layout.RuleRef, (layout.RuleRef(Index(number)) for number in numbers))
-
-
-def _group(
-    image: Image, group: _Group, compile_literals: Callable[[tuple[bytes, ...]], bytes]
-) -> layout.Group:
-    expressions = tuple(literal.expression for literal in group.by_literal)
-    literals = (
-        layout.Literal(image.add_bytes(expression + b"\0"), _refs(image, numbers))
-        for expression, numbers in zip(expressions, group.by_literal.values(), strict=True)
-    )
-    return layout.Group(
-        literals=image.add_all(layout.Literal, literals),
-        scanner=image.add_bytes(compile_literals(expressions)) if expressions else Span(),
-        by_port=_slices(image, group.by_ports),
-        everywhere=_refs(image, group.everywhere),
-    )
-
-
-def _slices(image: Image, rules: _RulesByRanges) -> Span[layout.Slice]:
+def _slices(image: Image, finders: Finders, rules: _RulesByRanges) -> Span[layout.Slice]:
     """Cuts the values wherever a range begins or ends."""
     lists = list(rules.values())
     changes: dict[int, list[tuple[int, int]]] = defaultdict(list)
@@ -109,7 +97,7 @@ def _slices(image: Image, rules: _RulesByRanges) -> Span[layout.Slice]:
 
     @functools.cache
     def refs(owners: frozenset[int]) -> Span[layout.RuleRef]:
-        return _refs(image, sorted(number for owner in owners for number in lists[owner]))
+        return finders.refs(sorted(number for owner in owners for number in lists[owner]))
 
     # Counted, because the IPv6 ranges of one rule may share their first 32 bits.
     depths: dict[int, int] = {}

@@ -1,13 +1,23 @@
 """Writes the rules into the host database."""
 
+import dataclasses
+import os
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from dfa_compiler import model
 from dfa_compiler.flowbits import FlowbitNumbers, number_flowbits
 from dfa_compiler.host import layout
+from dfa_compiler.host.agendas import add_agendas
 from dfa_compiler.host.candidates import add_candidate_indexes
-from dfa_compiler.host.program import add_program
+from dfa_compiler.host.finders import Finders
+from dfa_compiler.host.program import add_buffer_program, add_program
+from dfa_compiler.host.sources import add_source
+from dfa_compiler.host.stages import FILES, rule_stage
 from dfa_compiler.image import U64, Byte, Image, Index, Span
+
+_NO_STATE_USES = layout.StateUses(Span(), Span(), Span())
+_BIT_TESTS = (model.FlowbitVerb.IS_SET, model.FlowbitVerb.IS_NOT_SET)
 
 
 def build_host_database(rules: Sequence[model.Rule]) -> bytes:
@@ -17,9 +27,13 @@ def build_host_database(rules: Sequence[model.Rule]) -> bytes:
     for name in numbers.index:
         image.append(layout.Flowbit(numbers.gate[name]))
     writer = _RuleWriter(image, numbers)
-    for rule in rules:
-        image.append(writer.rule(rule))
-    add_candidate_indexes(image, rules)
+    with ThreadPoolExecutor(os.cpu_count()) as executor:
+        finders = Finders(image, rules, executor)
+        add_agendas(image, finders, rules)
+        add_candidate_indexes(image, finders, rules)
+        for rule in rules:
+            image.append(writer.rule(rule))
+        finders.finish()
     return image.to_bytes()
 
 
@@ -28,21 +42,35 @@ class _RuleWriter:
         self._image = image
         self._numbers = numbers
         self._endpoints: dict[model.Endpoint, layout.Endpoint] = {}
+        self._xbits: dict[str, int] = {}
 
     def rule(self, rule: model.Rule) -> layout.Rule:
         fields = (
             layout.FieldTest(test.field, test.low, test.high, test.mask, test.negated)
             for test in rule.fields
         )
+        buffers = (
+            layout.BufferTest(
+                add_source(self._image, tests), add_buffer_program(self._image, rule, tests.tests)
+            )
+            for tests in rule.buffers
+        )
+        raw_part = dataclasses.replace(rule, buffers=()) if rule.buffers and rule.payload else rule
         return layout.Rule(
             needs=rule.needs,
-            views=rule.views,
+            views=raw_part.views,
             bidirectional=rule.bidirectional,
             source=self._endpoint(rule.source),
             destination=self._endpoint(rule.destination),
             fields=self._image.add_all(layout.FieldTest, fields),
-            flowbit_tests=self._flowbits(use for use in rule.flowbits if use.is_test),
+            state_tests=self._state_uses(rule, are_tests=True),
             program=add_program(self._image, rule),
+            buffers=self._image.add_all(layout.BufferTest, buffers),
+            stage=rule_stage(rule),
+            is_for_each_file=any(tests.buffer in FILES for tests in rule.buffers),
+            shares_variables=any(
+                isinstance(test, model.ByteExtract | model.ByteMath) for test in rule.payload
+            ),
             signature=self._image.append(self._signature(rule)),
             protocol=rule.protocol,
         )
@@ -55,6 +83,10 @@ class _RuleWriter:
         metadata = (
             layout.Metadata(self._text(key), self._text(value)) for key, value in rule.metadata
         )
+        suppressions = (
+            layout.Suppression(it.track, self._endpoint(model.Endpoint(it.addresses)))
+            for it in rule.suppressions
+        )
         return layout.Signature(
             gid=rule.gid,
             sid=rule.sid,
@@ -62,10 +94,13 @@ class _RuleWriter:
             priority=rule.priority,
             action=rule.action,
             no_alert=rule.no_alert,
+            alerts_on_pass=rule.alerts_on_pass,
+            bypass=rule.bypass,
             address_only=rule.address_only,
             target=rule.target,
             threshold=self._image.add_all(layout.Threshold, thresholds),
-            flowbit_changes=self._flowbits(use for use in rule.flowbits if not use.is_test),
+            suppressions=self._image.add_all(layout.Suppression, suppressions),
+            changes=self._state_uses(rule, are_tests=False),
             message=self._text(rule.message),
             category=self._text(rule.category),
             metadata=self._image.add_all(layout.Metadata, metadata),
@@ -73,6 +108,31 @@ class _RuleWriter:
 
     def _text(self, text: str) -> Span[Byte]:
         return self._image.add_bytes(text.encode(errors="replace"))
+
+    def _state_uses(self, rule: model.Rule, *, are_tests: bool) -> layout.StateUses:
+        if not (rule.flowbits or rule.xbits or rule.flowints):
+            return _NO_STATE_USES
+        xbits = (self._xbit(use) for use in rule.xbits if (use.verb in _BIT_TESTS) == are_tests)
+        flowints = (self._flowint_use(use) for use in rule.flowints if use.is_test == are_tests)
+        return layout.StateUses(
+            self._flowbits(use for use in rule.flowbits if use.is_test == are_tests),
+            self._image.add_all(layout.XbitUse, xbits),
+            self._image.add_all(layout.FlowintUse, flowints),
+        )
+
+    def _xbit(self, use: model.Xbit) -> layout.XbitUse:
+        number = self._xbits.setdefault(use.name, len(self._xbits))
+        return layout.XbitUse(use.verb, number, use.track, use.seconds)
+
+    def _flowint(self, name: str) -> Index[layout.Flowint]:
+        return self._image.add(layout.Flowint(self._text(name)))
+
+    def _flowint_use(self, use: model.Flowint) -> layout.FlowintUse:
+        if isinstance(use.operand, int):
+            return layout.FlowintUse(use.verb, self._flowint(use.name), use.operand, Span())
+        other = layout.FlowintRef(self._flowint(use.operand))
+        others = self._image.add_all(layout.FlowintRef, (other,))
+        return layout.FlowintUse(use.verb, self._flowint(use.name), 0, others)
 
     def _flowbits(self, uses: Iterable[model.Flowbit]) -> Span[layout.FlowbitUse]:
         records = []

@@ -6,11 +6,15 @@ from dataclasses import dataclass
 from dfa_compiler import model
 from dfa_compiler.image import I64, U64, Byte, Index, Layout, Span
 from dfa_compiler.inspection import Fact, View
+from dfa_compiler.protocols import Buffer, Service, Stage
 
 MOST_STEPS = 2048
 """The host recurses once for each payload test of a rule."""
 
 NO_STEP = 0xFFFFFFFF
+
+LONGEST_LITERAL = 32
+"""More bytes would cost compile time and exclude little more."""
 
 UNBOUNDED = 1 << 40
 """A distance beyond the end of any buffer."""
@@ -115,6 +119,18 @@ class ByteMath:
     slot: int
 
 
+@dataclass(frozen=True, slots=True)
+class Size:
+    low: U64
+    high: U64
+
+
+@dataclass(frozen=True, slots=True)
+class Base64Decode:
+    size: int
+    offset: int
+
+
 class Keyword(enum.IntEnum):
     CONTENT = 0
     PCRE = 1
@@ -123,6 +139,8 @@ class Keyword(enum.IntEnum):
     BYTE_JUMP = 4
     BYTE_EXTRACT = 5
     BYTE_MATH = 6
+    SIZE = 7
+    BASE64_DECODE = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,6 +165,32 @@ class Program:
     """NO_STEP where an occurrence is known by the start that the rule counts from."""
     anchored: bool
     negates: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Transform:
+    kind: model.TransformKind
+    key: Span[Byte]
+    """Only XOR has one."""
+    regex: Span[Regex]
+    """Only PCRE_CAPTURE has one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A buffer as rules see it."""
+
+    buffer: Buffer
+    transforms: Span[Transform]
+    repeats: bool
+    changes: bool
+    """A later announcement may find other bytes in it."""
+
+
+@dataclass(frozen=True, slots=True)
+class BufferTest:
+    source: Index[Source]
+    program: Program
 
 
 @dataclass(frozen=True, slots=True)
@@ -175,6 +219,48 @@ class FlowbitUse:
 
 
 @dataclass(frozen=True, slots=True)
+class XbitUse:
+    verb: model.FlowbitVerb
+    xbit: int
+    track: model.Track
+    seconds: int
+
+
+@dataclass(frozen=True, slots=True)
+class Flowint:
+    name: Span[Byte]
+
+
+@dataclass(frozen=True, slots=True)
+class FlowintRef:
+    flowint: Index[Flowint]
+
+
+@dataclass(frozen=True, slots=True)
+class FlowintUse:
+    verb: model.FlowintVerb
+    flowint: Index[Flowint]
+    constant: int
+    other: Span[FlowintRef]
+    """None, or the one that takes the constant's place."""
+
+
+@dataclass(frozen=True, slots=True)
+class StateUses:
+    """The tests, or the changes, of what rules remember."""
+
+    flowbits: Span[FlowbitUse]
+    xbits: Span[XbitUse]
+    flowints: Span[FlowintUse]
+
+
+@dataclass(frozen=True, slots=True)
+class Suppression:
+    track: model.Track
+    addresses: Endpoint
+
+
+@dataclass(frozen=True, slots=True)
 class Threshold:
     kind: model.ThresholdKind
     track: model.Track
@@ -198,11 +284,14 @@ class Signature:
     priority: int
     action: model.Action
     no_alert: bool
+    alerts_on_pass: bool
+    bypass: bool
     address_only: bool
     target: model.Target
     threshold: Span[Threshold]
     """None or one."""
-    flowbit_changes: Span[FlowbitUse]
+    suppressions: Span[Suppression]
+    changes: StateUses
     message: Span[Byte]
     category: Span[Byte]
     metadata: Span[Metadata]
@@ -214,12 +303,19 @@ class Rule:
 
     needs: Fact
     views: View
+    """Those of its payload tests."""
     bidirectional: bool
     source: Endpoint
     destination: Endpoint
     fields: Span[FieldTest]
-    flowbit_tests: Span[FlowbitUse]
+    state_tests: StateUses
     program: Program
+    buffers: Span[BufferTest]
+    stage: Stage
+    """The first at which a transaction can be judged."""
+    is_for_each_file: bool
+    shares_variables: bool
+    """Its payload tests leave variables for those of its buffers."""
     signature: Index[Signature]
     protocol: model.Protocol
 
@@ -227,6 +323,8 @@ class Rule:
 @dataclass(frozen=True, slots=True)
 class RuleRef:
     rule: Index[Rule]
+    services: int
+    """A bit for each service in which the rule can match."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -234,6 +332,13 @@ class Literal:
     expression: Span[Byte]
     """For Hyperscan, with a closing NUL."""
     rules: Span[RuleRef]
+
+
+@dataclass(frozen=True, slots=True)
+class Scanner:
+    literals: Span[Literal]
+    compiled: Span[Byte]
+    """The literals as a serialized Hyperscan database."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -251,9 +356,7 @@ class Group:
     Its place in the section is twice the `Protocol`, plus one towards the client.
     """
 
-    literals: Span[Literal]
-    scanner: Span[Byte]
-    """The literals as a serialized Hyperscan database."""
+    scanner: Index[Scanner]
     by_port: Span[Slice]
     everywhere: Span[RuleRef]
 
@@ -265,6 +368,33 @@ class AddressIndex:
     by_v4: Span[Slice]
     by_v6: Span[Slice]
     """By the first 32 bits."""
+
+
+@dataclass(frozen=True, slots=True)
+class Watch:
+    source: Index[Source]
+    scanner: Index[Scanner]
+
+
+@dataclass(frozen=True, slots=True)
+class Agenda:
+    """Finds the candidates when a direction of a transaction reaches a stage.
+
+    The section is ordered by service, then direction, then stage.
+    """
+
+    watches: Span[Watch]
+    without_literal: Span[RuleRef]
+
+
+@dataclass(frozen=True, slots=True)
+class Demand:
+    """What the rules need of the parsers. There is one."""
+
+    services: int
+    """A bit for each."""
+    buffers: Span[Byte]
+    """For each Buffer, a bit for each direction in which it is read."""
 
 
 LAYOUT = Layout(
@@ -282,14 +412,28 @@ LAYOUT = Layout(
         ByteJump,
         ByteExtract,
         ByteMath,
+        Size,
+        Base64Decode,
+        Transform,
+        Source,
+        BufferTest,
         FieldTest,
         Flowbit,
         FlowbitRef,
         FlowbitUse,
+        XbitUse,
+        Flowint,
+        FlowintRef,
+        FlowintUse,
+        Suppression,
         Threshold,
         Metadata,
         Group,
         AddressIndex,
+        Agenda,
+        Watch,
+        Demand,
+        Scanner,
         Literal,
         Slice,
         RuleRef,
@@ -297,6 +441,10 @@ LAYOUT = Layout(
     ),
     constants={
         "GROUPS": 2 * len(model.Protocol),
+        "SERVICES": len(Service),
+        "STAGES": len(Stage),
+        "BUFFERS": len(Buffer),
+        "LONGEST_LITERAL": LONGEST_LITERAL,
         "MOST_STEPS": MOST_STEPS,
         "NO_STEP": NO_STEP,
         "UNBOUNDED": UNBOUNDED,

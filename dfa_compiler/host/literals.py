@@ -1,11 +1,10 @@
 """Chooses the literal by which the host finds a rule."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from dfa_compiler.model import Content, Rule
-
-_LONGEST = 32
-"""More bytes would cost compile time and exclude little more."""
+from dfa_compiler.host.layout import LONGEST_LITERAL
+from dfa_compiler.model import Base64Decode, Content, PayloadTest, Rule
 
 _TRUSTED_BITS = 24
 """A `fast_pattern` this rare is taken: its author knows which strings are common in traffic."""
@@ -25,7 +24,7 @@ _BITS = [_byte_bits(byte) for byte in range(256)]
 def _rarity(text: bytes) -> int:
     """Roughly -log2 of the chance to meet `text` at one position. A repeated byte adds little."""
     distinct = set(text)
-    return sum(_BITS[byte] for byte in distinct) + len(text) - len(distinct)
+    return sum(map(_BITS.__getitem__, distinct)) + len(text) - len(distinct)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,21 +43,25 @@ class Literal:
         return (f"(?i){escaped}" if self.nocase else escaped).encode()
 
 
-def best_literal(rule: Rule) -> Literal | None:
-    literals = []
-    for test in rule.payload:
+def required_literals(tests: Iterable[PayloadTest]) -> Iterator[tuple[Literal, bool]]:
+    """Each literal that a match needs in the buffer, and whether it can be trusted to be rare."""
+    for test in tests:
+        if isinstance(test, Base64Decode):
+            return
         if isinstance(test, Content) and not test.negated:
             literal = _literal(test)
-            if test.fast_pattern and literal.rarity >= _TRUSTED_BITS:
-                return literal
-            literals.append(literal)
-    return max(literals, key=lambda literal: literal.rarity, default=None)
+            yield literal, test.fast_pattern and literal.rarity >= _TRUSTED_BITS
+
+
+def best_literal(rule: Rule) -> Literal | None:
+    choices = list(required_literals(rule.payload))
+    return max(choices, key=lambda choice: (choice[1], choice[0].rarity))[0] if choices else None
 
 
 def _literal(content: Content) -> Literal:
     text = content.pattern.lower() if content.nocase else content.pattern
-    if len(text) > _LONGEST:
-        last = len(text) - _LONGEST
-        starts = [*range(0, last, _LONGEST // 2), last]
-        text = max((text[start : start + _LONGEST] for start in starts), key=_rarity)
+    if len(text) > LONGEST_LITERAL:
+        last = len(text) - LONGEST_LITERAL
+        starts = [*range(0, last, LONGEST_LITERAL // 2), last]
+        text = max((text[start : start + LONGEST_LITERAL] for start in starts), key=_rarity)
     return Literal(text, content.nocase and text != text.upper())

@@ -1,19 +1,40 @@
 """Turns a rule's payload tests into steps, marked with what lets the host prune its search."""
 
+import itertools
 import re
 from collections.abc import Sequence
 
 from dfa_compiler import model
 from dfa_compiler.host import layout
 from dfa_compiler.host.layout import Keyword
-from dfa_compiler.image import I64, U64, Image
+from dfa_compiler.image import I64, U64, Image, Span
 
 _QUOTE_OR_ESCAPE = re.compile(rb"\\Q.*?(?:\\E|\Z)|\\.", re.DOTALL)
 _ALL_BITS = 2**64 - 1
+_MOST_BASE64_BYTES = 65535
 
 
 def add_program(image: Image, rule: model.Rule) -> layout.Program:
-    tests = rule.payload
+    steps = _add_steps(image, rule, rule.payload)
+    return layout.Program(steps, _key_step(rule.payload), rule.anchored, rule.negates)
+
+
+def add_buffer_program(
+    image: Image, rule: model.Rule, tests: Sequence[model.PayloadTest]
+) -> layout.Program:
+    """A buffer is no stream, so it has neither occurrences nor anchors."""
+    steps = _add_steps(image, rule, tests)
+    return layout.Program(steps, layout.NO_STEP, anchored=False, negates=False)
+
+
+def add_regex(image: Image, pattern: bytes, options: model.PcreOption) -> Span[layout.Regex]:
+    regex = layout.Regex(image.add_bytes(_with_carets(pattern)), options)
+    return image.add_all(layout.Regex, (regex,))
+
+
+def _add_steps(
+    image: Image, rule: model.Rule, tests: Sequence[model.PayloadTest]
+) -> Span[layout.Step]:
     if len(tests) > layout.MOST_STEPS:
         raise model.CompileError(f"sid {rule.sid} has more than {layout.MOST_STEPS} payload tests")
     steps = []
@@ -26,18 +47,19 @@ def add_program(image: Image, rule: model.Rule) -> layout.Program:
         steps.append(
             layout.Step(keyword, record, relative, negated, cursor_is_read, bool(awaited_slots))
         )
-        cursor_is_read = relative or (cursor_is_read and not model.moves_cursor(test))
+        sets_cursor = model.moves_cursor(test) or isinstance(test, model.Base64Decode)
+        cursor_is_read = relative or (cursor_is_read and not sets_cursor)
         if isinstance(test, model.ByteExtract | model.ByteMath):
             awaited_slots.discard(test.slot)
         awaited_slots.update(
             value.slot for value in _values(test) if isinstance(value, model.Variable)
         )
-    return layout.Program(
-        image.add_all(layout.Step, reversed(steps)), _key_step(tests), rule.anchored, rule.negates
-    )
+    return image.add_all(layout.Step, reversed(steps))
 
 
 def _key_step(tests: Sequence[model.PayloadTest]) -> int:
+    # What is found in decoded bytes has no place in the stream.
+    tests = list(itertools.takewhile(lambda test: not isinstance(test, model.Base64Decode), tests))
     contents = {
         step: (test.fast_pattern, len(test.pattern))
         for step, test in enumerate(tests)
@@ -52,16 +74,16 @@ def _key_step(tests: Sequence[model.PayloadTest]) -> int:
 
 
 def _is_relative(test: model.PayloadTest) -> bool:
-    if isinstance(test, model.Content | model.Pcre | model.IsDataAt):
-        return test.relative
-    return test.number.relative
+    if isinstance(test, model.ByteTest | model.ByteJump | model.ByteExtract | model.ByteMath):
+        return test.number.relative
+    return test.relative
 
 
 def _values(test: model.PayloadTest) -> tuple[model.Value | None, ...]:
     match test:
         case model.Content():
             return test.start, test.span
-        case model.Pcre():
+        case model.Pcre() | model.Size() | model.Base64Decode():
             return ()
         case model.IsDataAt():
             return (test.position,)
@@ -83,8 +105,13 @@ def _add_test(image: Image, test: model.PayloadTest) -> tuple[Keyword, int]:
             )
             return Keyword.CONTENT, image.add(content)
         case model.Pcre():
-            pattern = image.add_bytes(_with_carets(test.pattern))
-            return Keyword.PCRE, image.add(layout.Regex(pattern, test.options))
+            return Keyword.PCRE, add_regex(image, test.pattern, test.options).first
+        case model.Size():
+            low, high = (U64(min(max(bound, 0), _ALL_BITS)) for bound in (test.low, test.high))
+            return Keyword.SIZE, image.add(layout.Size(low, high))
+        case model.Base64Decode():
+            size = test.size or _MOST_BASE64_BYTES
+            return Keyword.BASE64_DECODE, image.add(layout.Base64Decode(size, test.offset))
         case model.IsDataAt():
             return Keyword.IS_DATA_AT, image.add(layout.IsDataAt(_operand(test.position)))
         case model.ByteTest():

@@ -42,3 +42,17 @@ bool endpoints_hold(const struct db_image *db, const struct db_rule *rule,
            (rule->bidirectional && fits(db, &rule->destination, suspect, &suspect->source) &&
             fits(db, &rule->source, suspect, &suspect->destination));
 }
+
+bool endpoints_are_suppressed(const struct db_image *db, struct weir_span suppressions,
+                              const struct suspect *suspect)
+{
+    DB_EACH (suppression, db, suppression, suppressions) {
+        const struct db_endpoint *addresses = &suppression->addresses;
+        if ((suppression->track != DB_TRACK_BY_DESTINATION &&
+             fits(db, addresses, suspect, &suspect->source)) ||
+            (suppression->track != DB_TRACK_BY_SOURCE &&
+             fits(db, addresses, suspect, &suspect->destination)))
+            return true;
+    }
+    return false;
+}

@@ -8,4 +8,7 @@
 bool endpoints_hold(const struct db_image *db, const struct db_rule *rule,
                     const struct suspect *suspect);
 
+bool endpoints_are_suppressed(const struct db_image *db, struct weir_span suppressions,
+                              const struct suspect *suspect);
+
 #endif

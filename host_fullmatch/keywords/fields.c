@@ -143,6 +143,9 @@ static int64_t icmp_field(const struct suspect *suspect, uint32_t field)
 int64_t field_value(const struct suspect *suspect, uint32_t field)
 {
     const struct weir_host *header = &suspect->header;
+    if (suspect->frame_length == 0 && field != DB_FIELD_CLIENT_SIZE &&
+        field != DB_FIELD_SERVER_SIZE)
+        return FIELD_ABSENT;
     switch (field) {
     case DB_FIELD_PAYLOAD_SIZE:
         return header->payload_length;

@@ -11,5 +11,7 @@ bool run_byte_test(struct search *search, const struct db_step *step, int64_t cu
 bool run_byte_jump(struct search *search, const struct db_step *step, int64_t cursor);
 bool run_byte_extract(struct search *search, const struct db_step *step, int64_t cursor);
 bool run_byte_math(struct search *search, const struct db_step *step, int64_t cursor);
+bool run_size(struct search *search, const struct db_step *step, int64_t cursor);
+bool run_base64_decode(struct search *search, const struct db_step *step, int64_t cursor);
 
 #endif

@@ -2,11 +2,8 @@
 #ifndef WEIR_HOST_KEYWORDS_THRESHOLD_H
 #define WEIR_HOST_KEYWORDS_THRESHOLD_H
 
-#include "host_fullmatch/counters.h"
 #include "host_fullmatch/database.h"
-#include "host_fullmatch/suspect.h"
-
-struct thresholds;
+#include "host_fullmatch/keywords/tallies.h"
 
 enum effect {
     EFFECT_NONE,
@@ -14,11 +11,8 @@ enum effect {
     EFFECT_FULL,
 };
 
-struct thresholds *thresholds_open(struct counters *counters, char error[HOST_ERROR_SIZE]);
-void thresholds_close(struct thresholds *thresholds);
-
 /* Counts a match of the rule with this number. */
-enum effect thresholds_count(struct thresholds *thresholds, const struct db_threshold *threshold,
+enum effect thresholds_count(struct tallies *tallies, const struct db_threshold *threshold,
                              uint32_t rule, const struct suspect *suspect);
 
 #endif

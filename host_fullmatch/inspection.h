@@ -1,0 +1,78 @@
+/* The inside of the inspector, shared by its parts. */
+#ifndef WEIR_HOST_INSPECTION_H
+#define WEIR_HOST_INSPECTION_H
+
+#include "host_fullmatch/buffers.h"
+#include "host_fullmatch/inspector.h"
+#include "host_fullmatch/keywords/tallies.h"
+#include "host_fullmatch/scanners.h"
+#include "host_fullmatch/search.h"
+
+/* More matches than this in one suspect are acted on in several rounds. */
+#define MOST_WAITING_MATCHES 256
+
+/* The matches of one suspect that took effect, or those of them that stick to the flow. */
+struct outcome {
+    uint32_t classes;
+    const struct db_signature *most_severe;
+};
+
+struct match {
+    const struct db_rule *rule;
+    struct transaction *transaction; /* NULL for a raw rule. */
+    /* The suspect's, when the rule matched. */
+    struct endpoint source;
+    struct endpoint destination;
+    uint32_t facts;
+};
+
+/* What lasts from `inspector_begin` to `inspector_finish`. */
+struct inspection {
+    struct suspect *suspect;
+    struct window window;
+    struct endpoint sender; /* Of the window's bytes. */
+    struct flow *flow;      /* NULL while there is nothing to remember. */
+    struct outcome of_frame;
+    struct outcome of_flow;
+    uint32_t match_count;
+};
+
+struct lead;
+
+struct inspector {
+    const struct db_image *db;
+    struct flows *flows;
+    struct eve *eve;
+    struct counters *counters;
+    struct rule_set *candidates;
+    struct scanners *scanners;
+    struct buffers *buffers;
+    struct tallies *thresholds; /* NULL if no rule has one. */
+    struct tallies *xbits;      /* Likewise. */
+    struct lead *leads;         /* Room for one of each rule. */
+    size_t pursuit_bytes;
+    struct inspection now;
+    struct match matches[MOST_WAITING_MATCHES]; /* In the order of evaluation. */
+    struct search search;
+};
+
+void inspection_run_out_of_memory(struct inspector *inspector);
+
+/* NULL for a packet without a flow. */
+struct flow *inspection_claim_flow(struct inspector *inspector);
+
+/* Whether the rule is about the suspect's protocol, addresses and ports. */
+bool inspection_concerns(const struct inspector *inspector, const struct db_rule *rule);
+
+/* Tests what may be different at the flow's next packet: facts, fields, and what rules remember. */
+bool inspection_allows(const struct inspector *inspector, const struct db_rule *rule);
+
+enum finding {
+    FINDING_NEVER, /* A buffer that cannot change has failed. */
+    FINDING_NOT_YET,
+    FINDING_MATCH,
+};
+
+enum finding inspection_test_buffers(struct inspector *inspector, const struct db_rule *rule);
+
+#endif

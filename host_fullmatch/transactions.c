@@ -1,0 +1,246 @@
+#include "host_fullmatch/transactions.h"
+
+#include <rte_common.h>
+#include <string.h>
+
+#include "host_fullmatch/actions.h"
+#include "host_fullmatch/pursuit.h"
+#include "host_fullmatch/views.h"
+
+#define MOST_PURSUIT_BYTES ((size_t)256 << 20)
+#define FIRST_LEADS 8
+
+/* Each inspection of a body reads it from its start. A tap can wait for many new bytes. Inline
+ * every packet is judged, unless the packets are so small that this would take quadratic time. */
+#define TAP_BATCH (32u << 10)
+#define STRAINED_BATCH (1u << 10)
+#define MOST_EAGER_EFFORT (16u << 20)
+
+struct announcement {
+    struct transaction *transaction;
+    struct pursuit *pursuit;
+    const struct db_agenda *agendas; /* By stage. */
+    uint32_t service;
+    uint32_t stage;
+    uint32_t body_length;
+    uint32_t file_length;
+    bool bodies_are_due;
+};
+
+static size_t pursuit_size(uint32_t capacity)
+{
+    return sizeof(struct pursuit) + capacity * sizeof(struct lead);
+}
+
+/* Leaves the pursuit, which may be NULL, as it was if memory is out. */
+static bool make_room(struct inspector *inspector, struct pursuit **place, uint32_t leads)
+{
+    struct pursuit *old = *place;
+    if (old && old->capacity >= leads)
+        return true;
+    uint32_t capacity = RTE_MAX(2 * leads, (uint32_t)FIRST_LEADS);
+    size_t total =
+        inspector->pursuit_bytes - (old ? pursuit_size(old->capacity) : 0) + pursuit_size(capacity);
+    bool is_new = !old;
+    struct pursuit *pursuit =
+        total <= MOST_PURSUIT_BYTES ? realloc(old, pursuit_size(capacity)) : NULL;
+    if (!pursuit) {
+        inspection_run_out_of_memory(inspector);
+        return false;
+    }
+    if (is_new)
+        *pursuit = (struct pursuit){0};
+    pursuit->capacity = capacity;
+    inspector->pursuit_bytes = total;
+    *place = pursuit;
+    return true;
+}
+
+void inspector_close_transaction(struct inspector *inspector, struct transaction *transaction)
+{
+    actions_release(inspector, transaction);
+    for (unsigned direction = 0; direction < 2; direction++) {
+        struct pursuit *pursuit = transaction->pursuit[direction];
+        if (pursuit)
+            inspector->pursuit_bytes -= pursuit_size(pursuit->capacity);
+        free(pursuit);
+        transaction->pursuit[direction] = NULL;
+    }
+}
+
+static void begin_file(const struct db_image *db, struct pursuit *pursuit, uint32_t file)
+{
+    pursuit->file = file;
+    pursuit->file_length = 0;
+    for (struct lead *lead = pursuit->leads; lead < pursuit->leads + pursuit->count; lead++)
+        if (db->rule[lead->rule].is_for_each_file)
+            lead->has_matched = false;
+}
+
+static uint32_t length_of(const struct inspector *inspector, const struct parser *parser,
+                          struct transaction *transaction, unsigned direction, uint32_t buffer)
+{
+    struct bytes bytes;
+    bool is_there = inspector_wants(inspector, buffer, direction) &&
+                    parser->buffer(transaction, direction, buffer, 0, &bytes);
+    return is_there ? bytes.length : 0;
+}
+
+static bool bodies_are_due(const struct inspector *inspector, const struct announcement *news)
+{
+    const struct pursuit *pursuit = news->pursuit;
+    if (news->stage == WEIR_STAGE_WHOLE || (news->body_length == 0 && news->file_length == 0))
+        return true;
+    uint32_t growth =
+        RTE_MAX(news->body_length - pursuit->body_length, news->file_length - pursuit->file_length);
+    if (!suspect_is(inspector->now.suspect, WEIR_FACT_ENFORCED))
+        return growth >= TAP_BATCH;
+    return pursuit->effort < MOST_EAGER_EFFORT || growth >= STRAINED_BATCH;
+}
+
+/* Where a literal that no earlier scan has seen whole can start. */
+static uint32_t first_unscanned(const struct db_source *source, const struct pursuit *pursuit,
+                                uint32_t length)
+{
+    if (source->transforms.count > 0 || !buffer_is_body(source->buffer))
+        return 0;
+    uint32_t scanned =
+        source->buffer == WEIR_BUFFER_FILE_DATA ? pursuit->file_length : pursuit->body_length;
+    return scanned > DB_LONGEST_LITERAL && scanned <= length ? scanned - DB_LONGEST_LITERAL : 0;
+}
+
+static void scan_stage(struct inspector *inspector, const struct announcement *news, uint32_t stage)
+{
+    const struct db_image *db = inspector->db;
+    DB_EACH (watch, db, watch, news->agendas[stage].watches) {
+        struct bytes value;
+        for (uint32_t i = 0; buffers_get(inspector->buffers, watch->source, i, &value); i++) {
+            uint32_t from =
+                first_unscanned(&db->source[watch->source], news->pursuit, value.length);
+            if (!scanners_scan(inspector->scanners, watch->scanner, news->service,
+                               value.data + from, value.length - from))
+                inspector->now.suspect->header.failed = true;
+        }
+    }
+}
+
+static void find_candidates(struct inspector *inspector, const struct announcement *news)
+{
+    uint32_t reached = news->pursuit->reached;
+    /* An early stage that comes again has new contents: a second hello, or trailers. */
+    if (news->stage <= reached && news->stage < WEIR_STAGE_GROWING)
+        reached = WEIR_STAGE_NOTHING;
+    for (uint32_t stage = WEIR_STAGE_FIRST; stage <= news->stage; stage++) {
+        if (stage > reached)
+            rule_set_add(inspector->candidates, inspector->db, news->agendas[stage].without_literal,
+                         news->service);
+        if (stage < WEIR_STAGE_GROWING ? stage > reached : news->bodies_are_due)
+            scan_stage(inspector, news, stage);
+    }
+}
+
+static bool payload_holds(struct inspector *inspector, const struct db_rule *rule)
+{
+    const struct inspection *now = &inspector->now;
+    const struct endpoint *source = &now->suspect->source;
+    if (source->lower != now->sender.lower || source->upper != now->sender.upper ||
+        source->port != now->sender.port)
+        return false;
+    struct findings findings;
+    views_search_again(&inspector->search, rule, now->suspect, now->window, &findings);
+    inspector->counters->searches += findings.searches;
+    inspector->counters->search_limits += findings.gave_up;
+    now->suspect->header.failed |= findings.gave_up && findings.match_count == 0;
+    return findings.match_count > 0;
+}
+
+static bool is_ready(const struct db_rule *rule, const struct announcement *news)
+{
+    if (rule->stage < WEIR_STAGE_GROWING)
+        return rule->stage <= news->pursuit->reached;
+    return rule->stage <= news->stage && news->bodies_are_due;
+}
+
+/* False if the lead can be forgotten. */
+static bool follow(struct inspector *inspector, const struct announcement *news, struct lead *lead)
+{
+    const struct db_rule *rule = &inspector->db->rule[lead->rule];
+    if (lead->has_matched)
+        return true;
+    if (rule->program.steps.count > 0 && (!lead->payload_held || rule->shares_variables)) {
+        lead->payload_held = payload_holds(inspector, rule);
+        if (!lead->payload_held)
+            return true;
+    }
+    if (!is_ready(rule, news) || !inspection_allows(inspector, rule))
+        return true;
+
+    enum finding finding = inspection_test_buffers(inspector, rule);
+    if (finding == FINDING_MATCH) {
+        lead->has_matched = true;
+        actions_add(inspector, rule, news->transaction);
+    }
+    return finding != FINDING_NEVER;
+}
+
+/* Follows the old leads and the new candidates, merged in the order of evaluation. Returns how many
+ * it has left in the inspector's `leads`. */
+static uint32_t follow_all(struct inspector *inspector, const struct announcement *news)
+{
+    const struct lead *old = news->pursuit->leads;
+    const struct lead *old_end = old + news->pursuit->count;
+    uint32_t fresh = rule_set_take(inspector->candidates);
+    uint32_t kept = 0;
+    while (old < old_end || fresh != NO_RULE) {
+        bool is_old = old < old_end && old->rule <= fresh;
+        struct lead lead = is_old ? *old++ : (struct lead){.rule = fresh};
+        if (lead.rule == fresh)
+            fresh = rule_set_take(inspector->candidates);
+        inspector->counters->candidates += !is_old;
+        if ((is_old || inspection_concerns(inspector, &inspector->db->rule[lead.rule])) &&
+            follow(inspector, news, &lead))
+            inspector->leads[kept++] = lead;
+    }
+    return kept;
+}
+
+void inspector_transaction(struct inspector *inspector, const struct parser *parser,
+                           struct transaction *transaction, unsigned direction, uint32_t stage)
+{
+    const struct db_image *db = inspector->db;
+    struct pursuit **place = &transaction->pursuit[direction];
+    if (!make_room(inspector, place, 0))
+        return;
+    struct pursuit *pursuit = *place;
+    struct announcement news = {
+        .transaction = transaction,
+        .pursuit = pursuit,
+        .agendas = db->agenda + (size_t)(2 * parser->service + direction) * DB_STAGES,
+        .service = parser->service,
+        .stage = stage,
+    };
+    if (stage >= WEIR_STAGE_GROWING) {
+        uint32_t body = direction ? WEIR_BUFFER_HTTP_RESPONSE_BODY : WEIR_BUFFER_HTTP_REQUEST_BODY;
+        if (pursuit->file != transaction->files_begun[direction])
+            begin_file(db, pursuit, transaction->files_begun[direction]);
+        news.body_length = length_of(inspector, parser, transaction, direction, body);
+        news.file_length =
+            length_of(inspector, parser, transaction, direction, WEIR_BUFFER_FILE_DATA);
+        news.bodies_are_due = bodies_are_due(inspector, &news);
+    }
+
+    buffers_select(inspector->buffers, inspector->now.suspect, parser, transaction, direction);
+    find_candidates(inspector, &news);
+    pursuit->reached = RTE_MAX(pursuit->reached, stage);
+    if (news.bodies_are_due) {
+        pursuit->body_length = news.body_length;
+        pursuit->file_length = news.file_length;
+        pursuit->effort += RTE_MAX(news.body_length, news.file_length);
+    }
+
+    uint32_t kept = follow_all(inspector, &news);
+    if (!make_room(inspector, place, kept))
+        kept = (*place)->capacity;
+    memcpy((*place)->leads, inspector->leads, kept * sizeof(struct lead));
+    (*place)->count = kept;
+}
