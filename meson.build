@@ -10,13 +10,14 @@ python = import('python').find_installation()
 python_env = {'PYTHONPATH': meson.project_source_root()}
 root_includes = include_directories('.')
 
-dpdk = dependency('libdpdk', include_type: 'system')
+digests = dependency('libmd')
+# DPDK brings libbsd, whose deprecated MD5 functions would otherwise be linked first.
+dpdk = declare_dependency(dependencies: [digests, dependency('libdpdk', include_type: 'system')])
 jansson = dependency('jansson')
 # Vectorscan installs itself under the same name.
 hyperscan = dependency('libhs', include_type: 'system')
 pcre2 = dependency('libpcre2-8')
 zlib = dependency('zlib')
-digests = dependency('libmd')
 cmocka = dependency('cmocka', required: get_option('tests'))
 
 subdir('dfa_compiler')
