@@ -2,8 +2,15 @@
 
 #include <rte_common.h>
 
+#include "host_fullmatch/protocols/dns/dns.h"
+#include "host_fullmatch/protocols/http/http.h"
+#include "host_fullmatch/protocols/tls/tls.h"
+
 /* Those with the surest signs come first. */
 static const struct parser *const PARSERS[] = {
+    &tls_parser,
+    &http_parser,
+    &dns_parser,
     NULL,
 };
 
