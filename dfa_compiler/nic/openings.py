@@ -26,7 +26,7 @@ _OPENINGS: dict[Service, list[tuple[Transport, int, bytes]]] = {
     Service.SSH: [(_TCP, ANY_PORT, b"Ss")],
     Service.SMTP: [(_TCP, ANY_PORT, _LETTERS + b"2")],
     Service.FTP: [(_TCP, ANY_PORT, _LETTERS + b"2")],
-    Service.SMB: [(_TCP, ANY_PORT, b"\x00\x81"), (_TCP, 139, _ANY_BYTE), (_TCP, 445, _ANY_BYTE)],
+    Service.SMB: [(_TCP, ANY_PORT, b"\x00\x81\x82\x83\x84\x85")],
     Service.DCERPC: [(_TCP, ANY_PORT, b"\x05"), (_UDP, ANY_PORT, b"\x04")],
 }
 

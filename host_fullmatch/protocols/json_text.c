@@ -21,9 +21,14 @@ static json_t *escaped(struct bytes text)
     return string;
 }
 
-void json_add_text(json_t *object, const char *name, struct bytes text)
+json_t *json_text(struct bytes text)
 {
     json_t *string = json_stringn(text.length ? (const char *)text.data : "", text.length);
 
-    json_object_set_new(object, name, string ? string : escaped(text));
+    return string ? string : escaped(text);
+}
+
+void json_add_text(json_t *object, const char *name, struct bytes text)
+{
+    json_object_set_new(object, name, json_text(text));
 }

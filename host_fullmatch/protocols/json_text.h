@@ -3,7 +3,8 @@
 
 #include "host_fullmatch/protocols/parser.h"
 
-/* Adds bytes from a packet as a string. Those that are not UTF-8 become `\xNN`. */
+/* Bytes from a packet as a string. Those that are not UTF-8 become `\xNN`. */
+json_t *json_text(struct bytes text);
 void json_add_text(json_t *object, const char *name, struct bytes text);
 
 #endif

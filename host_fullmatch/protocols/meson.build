@@ -14,4 +14,5 @@ host_sources += files(
   'session.c',
   'session_calls.c',
   'spelling.c',
+  'words.c',
 )

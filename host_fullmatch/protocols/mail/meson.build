@@ -1,0 +1,7 @@
+host_sources += files(
+  'attachment.c',
+  'mime.c',
+  'parameters.c',
+  'smtp.c',
+  'summary.c',
+)
