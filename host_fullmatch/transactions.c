@@ -25,6 +25,7 @@ struct announcement {
     uint32_t body_length;
     uint32_t file_length;
     bool bodies_are_due;
+    bool body_goes_on;
 };
 
 static size_t pursuit_size(uint32_t capacity)
@@ -158,6 +159,8 @@ static bool is_ready(const struct db_rule *rule, const struct announcement *news
 {
     if (rule->stage < WEIR_STAGE_GROWING)
         return rule->stage <= news->pursuit->reached;
+    if (rule->stage == WEIR_STAGE_WHOLE && news->body_goes_on && !rule->is_for_each_file)
+        return false;
     return rule->stage <= news->stage && news->bodies_are_due;
 }
 
@@ -218,6 +221,7 @@ void inspector_transaction(struct inspector *inspector, const struct parser *par
         .agendas = db->agenda + (size_t)(2 * parser->service + direction) * DB_STAGES,
         .service = parser->service,
         .stage = stage,
+        .body_goes_on = transaction->body_goes_on[direction],
     };
     if (stage >= WEIR_STAGE_GROWING) {
         uint32_t body = direction ? WEIR_BUFFER_HTTP_RESPONSE_BODY : WEIR_BUFFER_HTTP_REQUEST_BODY;

@@ -84,6 +84,7 @@ static void announce(struct exchange *exchange, unsigned direction, bool is_whol
     if (body->content.length == 0 || body->is_settled ||
         (!is_whole && body->inspected == body->content.length))
         return;
+    transaction->body_goes_on[direction] = true;
     while (body->multipart.delimiter.length > 0 &&
            (event = multipart_next(&body->multipart, growing_bytes(&body->content), is_whole))) {
         if (event == MULTIPART_FILE_BEGAN)
@@ -91,6 +92,7 @@ static void announce(struct exchange *exchange, unsigned direction, bool is_whol
         else
             session_inspect(exchange->session, transaction, direction, WEIR_STAGE_WHOLE);
     }
+    transaction->body_goes_on[direction] = false;
     body->inspected = body->content.length;
     body->is_settled = is_whole;
     session_inspect(exchange->session, transaction, direction,
