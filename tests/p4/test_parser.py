@@ -15,7 +15,7 @@ from scapy.layers.inet6 import (
 )
 from scapy.layers.l2 import Dot1AD, Dot1Q, Ether
 
-from tests.p4.nic import OUT_PORT, C
+from tests.p4.nic import HOST_HEADER, OUT_PORT, C
 
 ETHER = Ether(src="02:00:00:00:00:01", dst="02:00:00:00:00:02")
 V4 = IP(src="192.0.2.1", dst="198.51.100.2")
@@ -41,10 +41,12 @@ def whole(protocol, l3, l4, payload, **more):
 
 
 def fragment(payload):
-    return {"shape": C.SHAPE_FRAGMENT, "payload_offset": payload, "source_port": 0}
+    fields = {"shape": C.SHAPE_FRAGMENT, "payload_offset": payload, "source_port": 0}
+    return {"layer": C.LAYER_FRAGMENT, **fields}
 
 
 MALFORMED = {"shape": C.SHAPE_MALFORMED}
+WRAPPER = {"layer": C.LAYER_WRAPPER}
 TCP_FIELDS = {
     "source_port": 1234,
     "destination_port": 80,
@@ -80,7 +82,30 @@ CASES = {
     "udp": (ETHER / V4 / DATAGRAM, whole(17, 14, 34, 42, destination_port=5353, tcp_flags=0)),
     "icmp": (ETHER / V4 / ICMP(), whole(1, 14, 34, 42, source_port=0, destination_port=0)),
     "icmp6": (ETHER / V6 / ICMPv6EchoRequest(), whole(58, 14, 54, 62)),
-    "other protocol": (ETHER / changed(V4, proto=47) / b"abcd", whole(47, 14, 34, 34)),
+    "other protocol": (ETHER / changed(V4, proto=51) / b"abcd", whole(51, 14, 34, 34)),
+    **{
+        f"tunnel {protocol}": (
+            ETHER / changed(V4, proto=protocol) / b"abcd",
+            whole(protocol, 14, 34, 34, layer=C.LAYER_TUNNEL),
+        )
+        for protocol in (4, 41, 47)
+    },
+    **{
+        f"tunnel {end} {port}": (
+            ETHER / V4 / changed(DATAGRAM, **{end: port}),
+            whole(17, 14, 34, 42, layer=C.LAYER_TUNNEL),
+        )
+        for end in ("sport", "dport")
+        for port in (3544, 4789, 6081)
+    },
+    **{
+        f"ethertype {kind:x} after {tags}": (
+            bytes(12) + b"\x81\0\0\1" * tags + kind.to_bytes(2) + bytes(46),
+            WRAPPER,
+        )
+        for kind in (0x8847, 0x8848, 0x8864, 0x88E7, 0x8903, 0x8926, 0x894F)
+        for tags in range(3)
+    },
     "padding": (bytes(ETHER / V4 / DATAGRAM) + bytes(11), {"ip_end": 49}),
     "offload": (ETHER / changed(V4, len=0) / SEGMENT, whole(6, 14, 34, 54, ip_end=0)),
     "offload6": (ETHER / changed(V6, plen=0) / SEGMENT, whole(6, 14, 54, 74, ip_end=0)),
@@ -105,7 +130,7 @@ CASES = {
         whole(17, 22, 62, 70, **TWO_TAGS),
     ),
     **{
-        f"third tag {tag:x}": (ETHER / Dot1Q() / Dot1Q(type=tag) / Dot1Q() / V4, MALFORMED)
+        f"third tag {tag:x}": (ETHER / Dot1Q() / Dot1Q(type=tag) / Dot1Q() / V4, WRAPPER)
         for tag in (0x8100, 0x88A8, 0x9100)
     },
     **{
@@ -118,9 +143,11 @@ CASES = {
     "first fragment": (ETHER / changed(V4, flags="MF") / SEGMENT, fragment(34)),
     "last fragment": (ETHER / changed(V4, frag=4096) / SEGMENT, fragment(34)),
     "dont fragment": (ETHER / changed(V4, flags="DF") / SEGMENT, whole(6, 14, 34, 54)),
-    "fragment6": (ETHER / V6 / IPv6ExtHdrFragment() / SEGMENT, fragment(54)),
+    "fragment6": (ETHER / V6 / IPv6ExtHdrFragment(m=1) / SEGMENT, fragment(54)),
+    "atomic fragment": (ETHER / V6 / IPv6ExtHdrFragment() / SEGMENT, WRAPPER),
+    "authentication": (ETHER / changed(V6, nh=51) / bytes(24), WRAPPER),
     "extension, fragment": (
-        ETHER / V6 / IPv6ExtHdrHopByHop() / IPv6ExtHdrFragment() / SEGMENT,
+        ETHER / V6 / IPv6ExtHdrHopByHop() / IPv6ExtHdrFragment(offset=1) / SEGMENT,
         fragment(62),
     ),
     **{
@@ -140,12 +167,12 @@ CASES = {
     ),
     "overlong extension": (
         ETHER / V6 / IPv6ExtHdrRouting(addresses=["::1"] * 17) / DATAGRAM,
-        MALFORMED,
+        WRAPPER,
     ),
     **{
         f"second {extension.__name__}": (
             ETHER / V6 / IPv6ExtHdrDestOpt() / extension() / SEGMENT,
-            MALFORMED,
+            WRAPPER,
         )
         for extension in (IPv6ExtHdrHopByHop, IPv6ExtHdrRouting, IPv6ExtHdrDestOpt)
     },
@@ -160,14 +187,26 @@ def assert_left_untouched(run, frame):
     assert (run.port, run.head, run.tail_offset, run.tail) == (OUT_PORT, b"", 0, bytes(frame))
 
 
+def layer_of(run, frame):
+    """Checks that the frame left as it came: for the wire, or behind the host header."""
+    if run.port == OUT_PORT:
+        assert_left_untouched(run, frame)
+        return C.LAYER_NONE
+    assert (run.port, run.frame[HOST_HEADER.size :]) == (C.HOST_PORT, bytes(frame))
+    return HOST_HEADER.unpack(run.frame)["layer"]
+
+
 @pytest.mark.parametrize("case", CASES)
 def test_request(nic, case):
     frame, expected = CASES[case]
     # Whatever an earlier packet left in the request must not show.
     nic.send(ETHER / Dot1Q(vlan=9) / Dot1Q(vlan=9) / IPv6(src="ff::ff", dst="ff::ff") / TCP())
     run = nic.send(frame)
-    assert {name: getattr(run.request, name) for name in expected} == expected
-    assert_left_untouched(run, frame)
+    fields = dict(expected)
+    layer = fields.pop("layer", C.LAYER_NONE)
+    assert layer_of(run, frame) == layer
+    assert (run.request is None) == (layer == C.LAYER_WRAPPER)
+    assert {name: getattr(run.request, name) for name in fields} == fields
 
 
 @pytest.mark.parametrize("tags", [0, 1, 2])
@@ -202,4 +241,4 @@ def test_damaged_frames_leave_as_they_came(nic):
         for _ in range(rng.randrange(4)):
             frame[rng.randrange(12, min(len(frame), 70))] = rng.randrange(256)
         del frame[rng.randrange(2 * len(frame)) :]
-        assert_left_untouched(nic.send(frame), frame)
+        assert layer_of(nic.send(frame), frame) <= C.LAYER_TUNNEL

@@ -176,14 +176,15 @@ def test_a_fetch_returns_to_the_host_or_nowhere(nic):
 
 
 def test_other_frames_from_the_host_are_dropped(nic):
-    frames = [from_host(kind, FRAME) for kind in (C.KIND_WIRE, C.KIND_SUSPECT, 4, 255)]
+    frames = [from_host(kind, FRAME) for kind in (C.KIND_WIRE, C.KIND_SUSPECT, C.KIND_JUDGED, 255)]
+    frames.append(from_host(C.KIND_OFFER, FRAME, parcel=0))
     frames += [from_host(C.KIND_VERDICT, b"")[:length] for length in range(HOST_HEADER.size)]
     for frame in frames:
         run = nic.send(frame, C.HOST_PORT)
         assert (run.port, run.request) == (None, None)
 
 
-@pytest.mark.parametrize("kind", [C.KIND_VERDICT, C.KIND_FETCH])
+@pytest.mark.parametrize("kind", [C.KIND_VERDICT, C.KIND_FETCH, C.KIND_OFFER, C.KIND_RELEASE])
 def test_a_wire_frame_that_imitates_the_host_header_gets_no_privilege(nic, kind):
     nic.load(forward(2, 9))
     imitation = from_host(kind, FRAME, wire_port=2, steer=C.STEER_BYPASS)
