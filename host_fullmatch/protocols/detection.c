@@ -3,15 +3,17 @@
 #include <rte_common.h>
 
 #include "host_fullmatch/protocols/dns/dns.h"
+#include "host_fullmatch/protocols/ftp/ftp.h"
 #include "host_fullmatch/protocols/http/http.h"
+#include "host_fullmatch/protocols/mail/smtp.h"
+#include "host_fullmatch/protocols/smb/smb.h"
+#include "host_fullmatch/protocols/ssh/ssh.h"
 #include "host_fullmatch/protocols/tls/tls.h"
 
 /* Those with the surest signs come first. */
 static const struct parser *const PARSERS[] = {
-    &tls_parser,
-    &http_parser,
-    &dns_parser,
-    NULL,
+    &tls_parser, &ssh_parser,  &smb_parser, &dcerpc_parser, &smtp_parser,
+    &ftp_parser, &http_parser, &dns_parser, NULL,
 };
 
 enum detection detect_protocol(struct opening opening, const struct parser **found)
