@@ -82,7 +82,9 @@ def _add_run_flags(parser: _Parser) -> None:
     _add_rule_flags(parser, required=False)
     _add_path(parser, "-r", "--read", metavar="CAPTURE", help="pcap or pcapng; - is standard input")
     _add_path(parser, "-w", "--write", metavar="OUT.pcap", help="write what was forwarded")
-    _add_path(parser, "-l", "--log-dir", metavar="LOGDIR", help="where eve.json and stats.json go")
+    _add_path(parser, "-l", "--log-dir", metavar="LOGDIR", help="where alerts and counters go")
+    _add_switch(parser, "--log-payload", "add the payload, or the stream's window, to each alert")
+    _add_switch(parser, "--log-packet", "add the whole packet to each alert")
     _add_switch(parser, "--ips", "enforce drop rules; implies --midstream")
     _add_switch(parser, "--midstream", "treat flows whose start was missed as established")
     parser.add_argument(

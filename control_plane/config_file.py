@@ -52,6 +52,8 @@ def _settings(root: yaml.Node, folder: Path) -> dict[str, Any]:
         "read": path,
         "write": path,
         "log-dir": path,
+        "log-payload": _switch,
+        "log-packet": _switch,
         "vars": _variables,
         "ips": _switch,
         "midstream": _switch,

@@ -64,12 +64,15 @@ def _flags(settings: RunSettings) -> list[str]:
         "--read": settings.read,
         "--write": settings.write,
         "--eve": settings.eve_path,
+        "--fast-log": settings.fast_log_path,
         "--stats": settings.stats_path,
     }
     switches = {
         "--midstream": settings.midstream or settings.ips,
         "--no-checksums": settings.checksums == "none",
         "--no-prefilter": not settings.prefilter,
+        "--log-payload": settings.log_payload,
+        "--log-packet": settings.log_packet,
     }
     flags = [word for flag, path in paths.items() if path for word in (flag, str(path))]
     return flags + [flag for flag, wanted in switches.items() if wanted]

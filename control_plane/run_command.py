@@ -41,7 +41,7 @@ def _check_paths(settings: RunSettings, inputs: RuleInputs) -> None:
     capture = Path("/dev/stdin") if settings.read == STANDARD_INPUT else settings.read
     capture.stat()
 
-    logs = [settings.eve_path, settings.stats_path, settings.refusals_path]
+    logs = [settings.eve_path, settings.fast_log_path, settings.stats_path, settings.refusals_path]
     rule_files = [*settings.rules, *inputs.rule_files()]
     for output in filter(None, [settings.write, *logs]):
         refuse_to_overwrite(output, "the capture", [capture])

@@ -24,12 +24,18 @@ class RunSettings:
     midstream: bool = False
     checksums: str = "all"
     prefilter: bool = True
+    log_payload: bool = False
+    log_packet: bool = False
     workers: int = 1
     config: Path | None = None
 
     @property
     def eve_path(self) -> Path:
         return self.log_dir / "eve.json"
+
+    @property
+    def fast_log_path(self) -> Path:
+        return self.log_dir / "fast.log"
 
     @property
     def stats_path(self) -> Path:

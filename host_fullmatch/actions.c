@@ -72,7 +72,7 @@ static void act(struct inspector *inspector, const struct match *match)
     }
     if (effect == EFFECT_FULL && !signature->no_alert && (!is_pass || signature->alerts_on_pass)) {
         inspector->counters->alerts++;
-        eve_alert(inspector->eve, signature, suspect, match->transaction);
+        eve_alert(inspector->eve, match->rule, suspect, match->transaction);
     }
 }
 

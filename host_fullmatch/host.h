@@ -25,6 +25,10 @@ struct host_config {
     const void *database; /* Aligned to 64 bytes; must outlive the host. */
     size_t database_size;
     const char *eve_path;
+    const char *fast_log_path;
+    bool logs_payload;
+    bool logs_packet;
+    bool batches_logs; /* The input never pauses, so no alert waits long for the next ones. */
     uint32_t flow_handles; /* Every handle is below this. */
     uint32_t largest_body; /* The most that the link carries behind a header. */
     host_send_fn *send;

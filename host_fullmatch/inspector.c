@@ -110,6 +110,7 @@ static void try_raw_rule(struct inspector *inspector, const struct db_rule *rule
 
 void inspector_begin(struct inspector *inspector, struct suspect *suspect, struct window window)
 {
+    eve_begin(inspector->eve, suspect, window);
     inspector->now = (struct inspection){
         .suspect = suspect,
         .window = window,
@@ -128,4 +129,5 @@ void inspector_begin(struct inspector *inspector, struct suspect *suspect, struc
 void inspector_finish(struct inspector *inspector)
 {
     actions_finish(inspector);
+    eve_finish(inspector->eve);
 }

@@ -6,12 +6,21 @@
 #include "targets/dpdk/complain.h"
 
 static const struct option FLAGS[] = {
-    {"nic-tables", required_argument, NULL, 'n'}, {"host-database", required_argument, NULL, 'd'},
-    {"entries", required_argument, NULL, 't'},    {"read", required_argument, NULL, 'r'},
-    {"write", required_argument, NULL, 'w'},      {"eve", required_argument, NULL, 'e'},
-    {"stats", required_argument, NULL, 's'},      {"progress-fd", required_argument, NULL, 'p'},
-    {"midstream", no_argument, NULL, 'M'},        {"no-checksums", no_argument, NULL, 'K'},
-    {"no-prefilter", no_argument, NULL, 'F'},     {0},
+    {"nic-tables", required_argument, NULL, 'n'},
+    {"host-database", required_argument, NULL, 'd'},
+    {"entries", required_argument, NULL, 't'},
+    {"read", required_argument, NULL, 'r'},
+    {"write", required_argument, NULL, 'w'},
+    {"eve", required_argument, NULL, 'e'},
+    {"stats", required_argument, NULL, 's'},
+    {"progress-fd", required_argument, NULL, 'p'},
+    {"midstream", no_argument, NULL, 'M'},
+    {"no-checksums", no_argument, NULL, 'K'},
+    {"no-prefilter", no_argument, NULL, 'F'},
+    {"fast-log", required_argument, NULL, 'f'},
+    {"log-payload", no_argument, NULL, 'Y'},
+    {"log-packet", no_argument, NULL, 'P'},
+    {0},
 };
 
 static bool take(struct options *options, int flag, const char *value)
@@ -35,6 +44,9 @@ static bool take(struct options *options, int flag, const char *value)
     case 'e':
         options->eve = value;
         return true;
+    case 'f':
+        options->fast_log = value;
+        return true;
     case 's':
         options->stats = value;
         return true;
@@ -50,6 +62,12 @@ static bool take(struct options *options, int flag, const char *value)
     case 'F':
         options->no_prefilter = true;
         return true;
+    case 'Y':
+        options->log_payload = true;
+        return true;
+    case 'P':
+        options->log_packet = true;
+        return true;
     default:
         return false;
     }
@@ -64,7 +82,7 @@ bool options_parse(struct options *options, int count, char **arguments)
     while (understood && (flag = getopt_long(count, arguments, "", FLAGS, NULL)) != -1)
         understood = take(options, flag, optarg);
     if (understood && optind == count && options->nic_tables && options->host_database &&
-        options->entries && options->read && options->eve && options->stats)
+        options->entries && options->read && options->eve && options->fast_log && options->stats)
         return true;
     return complain("this is the data plane; `weir run` starts it");
 }

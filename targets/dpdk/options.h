@@ -11,11 +11,14 @@ struct options {
     const char *read;
     const char *write; /* May be NULL. */
     const char *eve;
+    const char *fast_log;
     const char *stats;
     int progress_fd; /* -1 for none. */
     bool midstream;
     bool no_checksums;
     bool no_prefilter;
+    bool log_payload;
+    bool log_packet;
 };
 
 /* Returns false after saying why. */

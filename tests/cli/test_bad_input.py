@@ -55,7 +55,9 @@ def test_a_failed_run_leaves_no_stats_of_an_earlier_one(run):
     assert not Path("logs/stats.json").exists()
 
 
-@pytest.mark.parametrize("output", ["test.pcap", "link", "test.rules", "logs/eve.json"])
+@pytest.mark.parametrize(
+    "output", ["test.pcap", "link", "test.rules", "logs/eve.json", "logs/fast.log"]
+)
 def test_the_output_overwrites_no_other_file(run, output):
     Path("link").hardlink_to("test.pcap")
     before = {path: path.read_bytes() for path in Path().iterdir()}

@@ -71,7 +71,14 @@ static void serve(const char *eve_path)
         void *data = read_data(request.length);
         if (request.operation == OPEN) {
             struct host_config config = {
-                data, request.length, eve_path, FLOW_HANDLES, request.number, write_message, stdout,
+                .database = data,
+                .database_size = request.length,
+                .eve_path = eve_path,
+                .fast_log_path = "/dev/null",
+                .flow_handles = FLOW_HANDLES,
+                .largest_body = request.number,
+                .send = write_message,
+                .link = stdout,
             };
             host = host_open(&config, error);
             if (!host)

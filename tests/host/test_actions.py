@@ -122,6 +122,8 @@ def test_an_alert_has_suricatas_fields(host):
             "dest_ip": "192.0.2.1",
             "dest_port": 6,
             "proto": "UDP",
+            "pkt_src": "wire/pcap",
+            "community_id": "1:KRbfuofpj9CApi5BB1EbdMKEEoM=",
             "alert": {
                 "action": "blocked",
                 "gid": 1,
@@ -135,6 +137,8 @@ def test_an_alert_has_suricatas_fields(host):
                 "metadata": {"tag": ["a", "b"], "cve": ["1"]},
             },
             "direction": "to_server",
+            "flow": {"src_ip": "10.0.0.1", "src_port": 5, "dest_ip": "192.0.2.1", "dest_port": 6},
+            "verdict": {"action": "drop"},
         }
     ]
 

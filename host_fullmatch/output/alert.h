@@ -1,0 +1,43 @@
+/* One alert, and the spellings that both logs share. */
+#ifndef WEIR_OUTPUT_ALERT_H
+#define WEIR_OUTPUT_ALERT_H
+
+#include <time.h>
+
+#include "host_fullmatch/database.h"
+#include "host_fullmatch/output/text.h"
+#include "host_fullmatch/window.h"
+
+struct transaction;
+
+struct alert {
+    const struct db_signature *signature;
+    const struct suspect *suspect;
+    struct transaction *transaction; /* NULL for a raw rule. */
+
+    struct endpoint source; /* The suspect's, with SCTP's ports too. */
+    struct endpoint destination;
+    bool has_ports;
+    bool is_icmp;
+    uint8_t icmp_type;
+    uint8_t icmp_code;
+    bool is_blocked;
+    struct tm utc;
+    uint32_t microseconds;
+};
+
+/* Fills in all after `transaction`. */
+void alert_complete(struct alert *alert);
+
+void alert_add_address(struct text *text, const struct alert *alert,
+                       const struct endpoint *endpoint);
+
+/* HH:MM:SS.ffffff */
+void alert_add_time_of_day(struct text *text, const struct alert *alert);
+
+static inline json_t *rule_text(const struct db_image *db, struct weir_span span)
+{
+    return json_stringn((const char *)db->byte + span.first, span.count);
+}
+
+#endif
