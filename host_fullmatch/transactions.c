@@ -225,6 +225,9 @@ void inspector_transaction(struct inspector *inspector, const struct parser *par
     };
     if (stage >= WEIR_STAGE_GROWING) {
         uint32_t body = direction ? WEIR_BUFFER_HTTP_RESPONSE_BODY : WEIR_BUFFER_HTTP_REQUEST_BODY;
+        if (transaction->body_is_new[direction])
+            pursuit->body_length = 0;
+        transaction->body_is_new[direction] = false;
         if (pursuit->file != transaction->files_begun[direction])
             begin_file(db, pursuit, transaction->files_begun[direction]);
         news.body_length = length_of(inspector, parser, transaction, direction, body);

@@ -49,6 +49,7 @@ struct transaction {
     uint64_t id;
     uint32_t files_begun[2];    /* The parser counts up when FILE_DATA starts over. */
     bool body_goes_on[2];       /* Set while WHOLE is announced for a file inside a body. */
+    bool body_is_new[2];        /* Set when a body starts over. The inspector clears it. */
     struct pursuit *pursuit[2]; /* The inspector's. */
 };
 

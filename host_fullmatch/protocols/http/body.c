@@ -19,21 +19,15 @@ static struct body *body_of(struct exchange *exchange, unsigned direction)
     return &exchange->messages[direction].body;
 }
 
-static bool ends_coding(uint8_t byte)
-{
-    return byte == ',' || is_space(byte);
-}
-
 static unsigned count_layers(struct bytes codings)
 {
     unsigned count = 0;
 
-    while ((codings = trim_start(codings, ends_coding)).length > 0) {
-        struct bytes coding = text_first(codings, find_kind(codings, ends_coding));
+    while (codings.length > 0) {
+        struct bytes coding = header_take_word(&codings);
 
         count +=
             contains_caseless(coding, TEXT("gzip")) || contains_caseless(coding, TEXT("deflate"));
-        codings = bytes_after(codings, coding.length);
     }
     return count;
 }
@@ -107,13 +101,10 @@ static void free_layers(struct body *body, unsigned first)
     }
 }
 
-static void start_over(struct exchange *exchange, unsigned direction)
+static void start_over(struct body *body)
 {
-    struct body *body = body_of(exchange, direction);
-
     body->content.length = body->inspected = 0;
     body->multipart = (struct multipart){.delimiter = body->multipart.delimiter};
-    exchange->transaction.files_begun[direction]++;
 }
 
 static void keep(struct exchange *exchange, unsigned direction, struct bytes bytes)
@@ -122,8 +113,10 @@ static void keep(struct exchange *exchange, unsigned direction, struct bytes byt
 
     if (bytes.length == 0)
         return;
-    if (body->is_settled)
+    if (body->content.length == 0) {
         exchange->transaction.files_begun[direction]++;
+        exchange->transaction.body_is_new[direction] = true;
+    }
     body->is_settled = false;
     bytes = text_first(bytes, BODY_LIMIT - body->content.length);
     if (!growing_append(exchange->session, &body->content, bytes) ||
@@ -136,8 +129,8 @@ static void keep_undecoded(struct exchange *exchange, unsigned direction, unsign
 {
     struct body *body = body_of(exchange, direction);
 
-    announce(exchange, direction, false);
-    start_over(exchange, direction);
+    announce(exchange, direction, true);
+    start_over(body);
     keep(exchange, direction, inflater_input(body->layers[layer]));
     free_layers(body, layer);
 }
@@ -176,7 +169,6 @@ void body_add(struct exchange *exchange, unsigned direction, struct bytes bytes)
         return;
     if (!body->has_begun) {
         body->has_begun = true;
-        exchange->transaction.files_begun[direction]++;
         for (unsigned layer = 0; layer < body->layer_count; layer++)
             if (!(body->layers[layer] = inflater_create(exchange->session)))
                 body->is_closed = true;
@@ -211,7 +203,7 @@ void body_finish(struct exchange *exchange, unsigned direction)
     free_layers(body, 0);
     announce(exchange, direction, true);
     if (body->content.length > KEPT_LIMIT) {
-        start_over(exchange, direction);
+        start_over(body);
         growing_free(exchange->session, &body->content);
     }
 }

@@ -139,7 +139,7 @@ static bool add_header(struct parsing *parsing, struct header header)
 {
     struct headers *headers = parsing->headers;
 
-    if (headers->count == headers->capacity) {
+    if (!headers->list || headers->count == headers->capacity) {
         uint32_t capacity = RTE_MAX(2 * headers->capacity, USUAL_COUNT);
         struct header *list =
             session_resize(parsing->session, headers->list, capacity * sizeof(*list));
@@ -227,6 +227,19 @@ struct bytes headers_value(const struct headers *headers, enum header_name name)
     uint32_t place = headers->places[name];
 
     return place ? headers->list[place - 1].value : NO_TEXT;
+}
+
+static bool ends_word(uint8_t byte)
+{
+    return byte == ',' || is_space(byte);
+}
+
+struct bytes header_take_word(struct bytes *list)
+{
+    struct bytes word = text_first(*list, find_kind(*list, ends_word));
+
+    *list = trim_start(bytes_after(*list, word.length), ends_word);
+    return word;
 }
 
 static uint32_t find_parameter_end(struct bytes text)

@@ -54,6 +54,9 @@ bool headers_parse(struct session *session, struct headers *headers, unsigned di
 /* NO_TEXT if there is none. */
 struct bytes headers_value(const struct headers *headers, enum header_name name);
 
+/* Takes the first word from a value of the form `a, b`. */
+struct bytes header_take_word(struct bytes *list);
+
 /* What follows `name`, such as "boundary=", in a value of the form `a; b=c; d="e"`. */
 struct bytes header_parameter(struct bytes value, struct bytes name);
 

@@ -100,12 +100,23 @@ static void finish_message(struct reading *reading)
 
 /* ---- Headers ---- */
 
-static void read_framing(struct framing *framing, const struct headers *headers)
+/* Servers are strict about the word, and some clients are not. */
+static bool says_chunked(unsigned direction, struct bytes codings)
+{
+    if (direction == HTTP_RESPONSE)
+        return contains_caseless(codings, TEXT("chunked"));
+    while (codings.length > 0)
+        if (same_caseless(header_take_word(&codings), TEXT("chunked")))
+            return true;
+    return false;
+}
+
+static void read_framing(struct framing *framing, unsigned direction, const struct headers *headers)
 {
     struct bytes length = headers_value(headers, HEADER_CONTENT_LENGTH);
 
     framing->is_chunked |=
-        contains_caseless(headers_value(headers, HEADER_TRANSFER_ENCODING), TEXT("chunked"));
+        says_chunked(direction, headers_value(headers, HEADER_TRANSFER_ENCODING));
     framing->awaits_permission |=
         same_caseless(headers_value(headers, HEADER_EXPECT), TEXT("100-continue"));
     if (length.data && !framing->has_length)
@@ -147,7 +158,7 @@ static void inspect_headers(struct reading *reading)
     if (!adopt_lines(reading))
         return;
     if (reader->place == IN_HEADERS) {
-        read_framing(&reader->framing, &message_of(reading)->headers);
+        read_framing(&reader->framing, reading->direction, &message_of(reading)->headers);
         body_read_headers(reader->exchange, reading->direction);
     }
     /* Rules that expect the headers of a real response would misfire on "100 Continue". */
@@ -160,12 +171,6 @@ static bool is_interim(uint64_t status)
     return status / 100 == 1 && status != 101;
 }
 
-static void upgrade(struct reading *reading)
-{
-    session_upgrade(reading->session, take(reading, reading->rest.length));
-    reading->reader->place = STOPPED;
-}
-
 /* Returns whether the response is the connection's last. */
 static bool leave_http(struct reading *reading)
 {
@@ -173,16 +178,18 @@ static bool leave_http(struct reading *reading)
     const struct framing *framing = &reading->reader->framing;
     struct reading requests = reading_of(reading->session, reading->connection, HTTP_REQUEST);
     uint64_t status = message_status(response);
+    bool is_tunnel =
+        status / 100 == 2 && exchange_method_is(reading->reader->exchange, TEXT("CONNECT"));
 
-    if (status / 100 == 2 && exchange_method_is(reading->reader->exchange, TEXT("CONNECT"))) {
-        upgrade(reading);
-    } else if (status != 101 || framing->is_chunked || framing->has_length) {
+    if (!is_tunnel && (status != 101 || framing->is_chunked || framing->has_length))
         return false;
-    } else if (starts_caseless(headers_value(&response->headers, HEADER_UPGRADE), TEXT("tls"))) {
-        upgrade(reading);
+    reading_end(&requests);
+    if (is_tunnel ||
+        starts_caseless(headers_value(&response->headers, HEADER_UPGRADE), TEXT("tls"))) {
+        session_upgrade(reading->session, take(reading, reading->rest.length));
+        reading->reader->place = STOPPED;
     } else {
         /* A WebSocket stays HTTP to raw rules, as it does in Suricata. */
-        reading_end(&requests);
         stop(&requests);
         stop(reading);
     }
@@ -236,7 +243,7 @@ static void finish_trailers(struct reading *reading)
         inspect_headers(reading);
     reader->pending.length = reader->line_start = 0;
     if (reader->place != STOPPED)
-        reader->place = BETWEEN_MESSAGES;
+        finish_message(reading);
 }
 
 static void read_header_line(struct reading *reading)
@@ -435,11 +442,8 @@ static void read_chunk_size(struct reading *reading)
     } else if (is_whole) {
         message_of(reading)->body_length += line.length;
         reader->pending.length = 0;
-        if (digits.length == 0)
-            return;
-        reader->place = reader->framing.remaining > 0 ? IN_CHUNK : IN_TRAILERS;
-        if (reader->place == IN_TRAILERS)
-            finish_body(reading);
+        if (digits.length > 0)
+            reader->place = reader->framing.remaining > 0 ? IN_CHUNK : IN_TRAILERS;
     }
 }
 
