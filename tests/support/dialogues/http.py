@@ -196,7 +196,10 @@ def _headers(plan, start, fields):
     texts = Buffer.HTTP_HEADER, Buffer.HTTP_HEADER_RAW
     texts += Buffer.HTTP_REQUEST_HEADER, Buffer.HTTP_RESPONSE_HEADER
     text = b"".join(plan.value(buffer, _LINES, b"") for buffer in texts)
-    spelled = [line for line in text.split(_END) if line]
+    length = b"Content-Length: " + fields.get(b"Content-Length", b"0")
+    spelled = [
+        length if line == b"Content-Length: 1" else line for line in text.split(_END) if line
+    ]
     early = start.split(_END)[1:-1]
     taken = {_name(line).lower() for line in early + spelled}
     others = [name + b": " + value for name, value in fields.items() if name.lower() not in taken]

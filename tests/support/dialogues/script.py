@@ -1,5 +1,6 @@
 """All that is said on a flow for a rule to fire: the rules that set its flowbits, then itself."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -29,6 +30,7 @@ _SPEAKERS = {
     Service.DCERPC: Speaker(plain.exchange, 135, plain.DCERPC_OPENING),
     None: Speaker(plain.exchange),
 }
+_UNANSWERED = plain.exchange, plain.ftp_exchange
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,14 @@ class Script:
     def messages(self, encoding=None):
         """(sender, bytes). Raises NoWitnessError."""
         speaker = _SPEAKERS[self.service]
-        *before, last = self.plans
-        said = [*speaker.opening, *(each for plan in before for each in speaker.exchange(plan))]
-        said += http.exchange(last, encoding) if encoding else speaker.exchange(last)
-        return [(sender, data) for sender, data in said if data]
+        last = self.plans[-1]
+        said = list(speaker.opening)
+        for plan, following in itertools.pairwise(self.plans):
+            said += speaker.exchange(plan)
+            # An answer makes the next message a turn of its own, which anchored rules count from.
+            if speaker.exchange in _UNANSWERED and following.sender is plan.sender:
+                said.append((plan.sender.peer, b"ok\r\n"))
+        return said + (http.exchange(last, encoding) if encoding else speaker.exchange(last))
 
     def encodings(self):
         return list(http.encodings_for(self.plans[-1])) if self.service is Service.HTTP else []
