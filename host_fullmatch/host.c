@@ -81,6 +81,7 @@ void host_receive(struct host *host, const uint8_t *message, uint32_t length,
     switch (suspect.header.kind) {
     case WEIR_KIND_SUSPECT:
         host->counters.suspects++;
+        suspect.origin = slow_path_origin(host->slow_path, suspect.header.parcel);
         if (suspect.header.flow >= host->config.flow_handles || !suspect_parse(&suspect)) {
             host->counters.malformed_messages++;
             suspect.header.failed = true;

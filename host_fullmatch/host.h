@@ -28,7 +28,7 @@ struct host_config {
     const char *fast_log_path;
     bool logs_payload;
     bool logs_packet;
-    bool batches_logs; /* The input never pauses, so no alert waits long for the next ones. */
+    bool batches_logs;     /* The input never pauses, so no alert waits long for the next ones. */
     uint32_t flow_handles; /* Every handle is below this. */
     uint32_t largest_body; /* The most that the link carries behind a header. */
     host_send_fn *send;

@@ -21,6 +21,7 @@ struct session;
 struct suspect {
     struct weir_host header; /* Becomes the verdict's. */
     struct host_stamp stamp;
+    const char *origin; /* As `slow_path_origin` gives it. */
     const uint8_t *frame;
     uint32_t frame_length;
 

@@ -109,6 +109,13 @@ static void put_protocol(struct text *text, const struct alert *alert)
     }
 }
 
+static const char *origin_of(const struct suspect *suspect)
+{
+    if (suspect->frame_length == 0)
+        return "stream (flow timeout)";
+    return suspect->origin ? suspect->origin : "wire/pcap";
+}
+
 static void put_packet(struct text *text, const struct alert *alert)
 {
     const struct suspect *suspect = alert->suspect;
@@ -116,7 +123,7 @@ static void put_packet(struct text *text, const struct alert *alert)
     put_endpoint(text, KEY("src_ip"), KEY("src_port"), alert, &alert->source);
     put_endpoint(text, KEY("dest_ip"), KEY("dest_port"), alert, &alert->destination);
     put_protocol(text, alert);
-    put_word(text, KEY("pkt_src"), suspect->frame_length ? "wire/pcap" : "stream (flow timeout)");
+    put_word(text, KEY("pkt_src"), origin_of(suspect));
     /* A fragment's ports are not known. */
     if (!suspect_is(suspect, WEIR_FACT_FRAGMENT)) {
         text_add(text, KEY("community_id") "\"");

@@ -14,6 +14,7 @@ struct parcel {
     size_t held_bytes;
     uint32_t frame_count;
 
+    const char *origin; /* The latest rebuilding or tunnel, as an alert's "pkt_src", or NULL. */
     uint16_t wire_port;
     uint8_t outcome; /* The worst so far. */
     uint8_t layers;  /* How often it has been offered. */

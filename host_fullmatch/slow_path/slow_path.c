@@ -85,6 +85,12 @@ static struct offer *open_offer(struct slow_path *path, uint32_t number)
     return number != 0 && offer->number == number ? offer : NULL;
 }
 
+const char *slow_path_origin(struct slow_path *path, uint32_t parcel)
+{
+    const struct offer *offer = open_offer(path, parcel);
+    return offer ? offer->parcel.origin : NULL;
+}
+
 static struct parcel close_offer(struct slow_path *path, struct offer *offer)
 {
     offer->number = 0;
@@ -190,6 +196,7 @@ static void rebuild(struct slow_path *path, struct waiting *waiting)
     } else {
         path->counters->datagrams_ambiguous += is_ambiguous;
         path->counters->datagrams_rebuilt++;
+        parcel.origin = "defrag";
         make_offer(path, &parcel, end);
     }
 }
@@ -236,7 +243,8 @@ static void enter_tunnel(struct slow_path *path, struct parcel *parcel, const st
 {
     struct packet inner;
 
-    if (!tunnel_open(outer, &inner)) {
+    parcel->origin = tunnel_open(outer, &inner);
+    if (!parcel->origin) {
         path->counters->nothing_inside++;
         parcel_settle(parcel, path->config);
     } else if (++parcel->tunnels > MOST_TUNNELS) {

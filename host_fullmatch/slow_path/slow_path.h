@@ -15,6 +15,9 @@ struct slow_path *slow_path_open(const struct host_config *config, struct counte
 void slow_path_take_judged(struct slow_path *path, const struct weir_host *judged,
                            const uint8_t *frame, uint32_t length, uint64_t nanoseconds);
 
+/* Where an offered packet came from, as an alert's "pkt_src". NULL for the wire. */
+const char *slow_path_origin(struct slow_path *path, uint32_t parcel);
+
 /* Gives up all that still waits, so that each frame has an outcome. */
 void slow_path_flush(struct slow_path *path);
 

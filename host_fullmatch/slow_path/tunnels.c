@@ -90,19 +90,20 @@ static bool find_inner(const struct packet *outer, struct packet *inner, uint16_
     return packet_find(inner, ethertype, rest) && packet_is_sound(inner);
 }
 
-static bool open_udp(const struct packet *outer, struct packet *inner, struct rest rest)
+static const char *open_udp(const struct packet *outer, struct packet *inner, struct rest rest)
 {
     static const struct {
         uint16_t port;
         uint16_t (*take_header)(struct rest *rest);
+        const char *name;
     } tunnels[] = {
-        {WEIR_PORT_TEREDO, take_teredo},
-        {WEIR_PORT_GENEVE, take_geneve},
-        {WEIR_PORT_VXLAN, take_vxlan},
+        {WEIR_PORT_TEREDO, take_teredo, "teredo tunnel"},
+        {WEIR_PORT_GENEVE, take_geneve, "geneve encapsulation"},
+        {WEIR_PORT_VXLAN, take_vxlan, "vxlan encapsulation"},
     };
     const uint8_t *udp = rest_take(&rest, UDP_BYTES);
     if (!udp)
-        return false;
+        return NULL;
     uint32_t stated = wire_u16(udp + 4);
     if (stated >= UDP_BYTES && stated - UDP_BYTES <= rest.length)
         rest = (struct rest){rest.bytes, stated - UDP_BYTES, 0};
@@ -116,30 +117,31 @@ static bool open_udp(const struct packet *outer, struct packet *inner, struct re
             struct rest inside = rest;
             uint16_t ethertype = tunnels[i].take_header(&inside);
             if (find_inner(outer, inner, ethertype, inside))
-                return true;
+                return tunnels[i].name;
         }
     }
-    return false;
+    return NULL;
 }
 
-bool tunnel_open(const struct packet *outer, struct packet *inner)
+const char *tunnel_open(const struct packet *outer, struct packet *inner)
 {
     struct transport transport;
     if (!transport_find(&transport, outer))
-        return false;
+        return NULL;
 
+    const char *ip_in_ip = outer->ethertype == ETHERTYPE_IP6 ? "ipv6 tunnel" : "ipv4 tunnel";
     switch (*transport.protocol) {
     case IPPROTO_IPIP:
-        return find_inner(outer, inner, ETHERTYPE_IP4, transport.rest);
+        return find_inner(outer, inner, ETHERTYPE_IP4, transport.rest) ? ip_in_ip : NULL;
     case IPPROTO_IPV6:
-        return find_inner(outer, inner, ETHERTYPE_IP6, transport.rest);
+        return find_inner(outer, inner, ETHERTYPE_IP6, transport.rest) ? ip_in_ip : NULL;
     case IPPROTO_GRE: {
         uint16_t ethertype = take_gre(&transport.rest);
-        return find_inner(outer, inner, ethertype, transport.rest);
+        return find_inner(outer, inner, ethertype, transport.rest) ? "gre tunnel" : NULL;
     }
     case IPPROTO_UDP:
         return open_udp(outer, inner, transport.rest);
     default:
-        return false;
+        return NULL;
     }
 }

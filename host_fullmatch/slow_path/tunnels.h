@@ -4,7 +4,8 @@
 
 #include "host_fullmatch/slow_path/packet.h"
 
-/* Finds the packet inside. False if `outer` only looks like a tunnel, or carries no IP. */
-bool tunnel_open(const struct packet *outer, struct packet *inner);
+/* Finds the packet inside, and returns Suricata's name for where it came from. NULL if `outer` only
+ * looks like a tunnel, or carries no IP. */
+const char *tunnel_open(const struct packet *outer, struct packet *inner);
 
 #endif

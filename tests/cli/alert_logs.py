@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from tests.support.engines import run_suricata, run_weir
-from tests.support.pcap import write_packets
+from tests.support.pcap import write_pcap
 
 _ALERT_FIELDS = dict.fromkeys(["payload", "payload-printable", "packet", "verdict"], True)
 _EVE = {"filename": "eve.json", "community-id": True, "types": [{"alert": _ALERT_FIELDS}]}
@@ -70,4 +70,5 @@ def flattened(value, path=""):
 
 def _inputs(folder, rules, packets):
     (folder / "test.rules").write_text(rules)
-    return folder / "test.rules", write_packets(folder / "test.pcap", packets)
+    frames = (each if isinstance(each, bytes) else each.frame() for each in packets)
+    return folder / "test.rules", write_pcap(folder / "test.pcap", frames)

@@ -1,7 +1,9 @@
 """Rules and traffic that raise one alert of each kind."""
 
 import struct
+from dataclasses import replace
 
+from tests.slow_path import layers
 from tests.support.connection import CLIENT, SERVER, Connection
 from tests.support.frames import ICMP, ICMPV6, UDP, Packet
 
@@ -58,6 +60,28 @@ def packet_traffic():
         Packet(protocol=200, payload=b"other"),
         Packet(protocol=132, payload=struct.pack("!HH8x", 40012, 7000)),
         Packet(protocol=ICMP, icmp_type=5, icmp_code=1, **back),
+    ]
+
+
+LAYERED_RULE = 'alert udp any any -> any 7000 (msg:"Inside"; content:"well hidden"; sid:1;)'
+LAYERS = [
+    ("wire/pcap", lambda frame: [layers.mpls(frame)]),
+    ("defrag", layers.cut),
+    ("gre tunnel", lambda frame: [layers.plain_gre(frame)]),
+    ("gre tunnel", lambda frame: layers.cut(layers.plain_gre(frame))),
+    ("ipv6 tunnel", lambda frame: [layers.ip_in_ip(frame, layers.V6_ENDS)]),
+    ("vxlan encapsulation", lambda frame: [layers.vxlan(frame)]),
+    ("geneve encapsulation", lambda frame: [layers.geneve(frame)]),
+]
+"""The `pkt_src` of a frame that is wrapped in each way."""
+
+
+def layered_traffic():
+    inner = Packet(protocol=UDP, destination_port=7000, payload=b"this is well hidden")
+    return [
+        frame
+        for port, (_, wrap) in enumerate(LAYERS, 40000)
+        for frame in wrap(replace(inner, source_port=port).frame())
     ]
 
 

@@ -12,8 +12,11 @@ import pytest
 from tests.cli.alert_logs import Logs, weir_logs
 from tests.cli.alert_traffic import (
     BINARY,
+    LAYERED_RULE,
+    LAYERS,
     PACKET_RULES,
     PROTOCOL_RULES,
+    layered_traffic,
     packet_traffic,
     protocol_traffic,
     request,
@@ -36,7 +39,6 @@ def test_a_stream_alert_has_every_field(logs):
     record = dict(logs.only(1))
     assert b64decode(record.pop("packet")) == packet_traffic()[5].frame()
     assert record.pop("flow_id") == logs.only(9)["flow_id"] != logs.only(2)["flow_id"]
-    record.pop("app_proto", None)
     ends = {"src_ip": "10.0.0.1", "src_port": 40000, "dest_ip": "192.0.2.1", "dest_port": 7000}
     assert record == {
         "timestamp": "2023-11-14T22:13:20.000005+0000",
@@ -147,6 +149,11 @@ def test_a_message_that_the_capture_cuts_off_alerts_without_a_packet(workspace):
     assert (record["pkt_src"], record["payload"]) == ("stream (flow timeout)", "")
     assert (record["src_port"], record["verdict"]) == (40000, {"action": "alert"})
     assert not record.keys() & {"pcap_cnt", "packet"}
+
+
+def test_an_alert_names_the_layer_that_its_packet_came_out_of(workspace):
+    records = weir_logs(workspace, LAYERED_RULE, layered_traffic(), ips=True).records
+    assert [record["pkt_src"] for record in records] == [source for source, _ in LAYERS]
 
 
 def test_fast_log_lines(logs):

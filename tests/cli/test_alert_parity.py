@@ -6,8 +6,10 @@ import pytest
 
 from tests.cli.alert_logs import flattened, suricata_logs, weir_logs
 from tests.cli.alert_traffic import (
+    LAYERED_RULE,
     PACKET_RULES,
     PROTOCOL_RULES,
+    layered_traffic,
     packet_traffic,
     protocol_traffic,
 )
@@ -59,3 +61,13 @@ def test_a_drop_rule_on_a_tap(shared, workspace):
     for sid in 7, 8:
         assert comparable(weir, sid) == comparable(suricata, sid)
         assert weir.fast_line(sid) == suricata.fast_line(sid)
+
+
+def test_packets_from_fragments_and_tunnels(shared, workspace):
+    def essentials(logs):
+        names = "src_ip", "src_port", "pkt_src", "community_id", "payload"
+        return [{name: record[name] for name in names} for record in logs.records]
+
+    weir, suricata = both_logs(shared, workspace, LAYERED_RULE, layered_traffic(), ips=False)
+    assert essentials(weir) == essentials(suricata)
+    assert weir.fast_lines == suricata.fast_lines
