@@ -12,8 +12,8 @@
 
 /* Those with the surest signs come first. */
 static const struct parser *const PARSERS[] = {
-    &tls_parser, &ssh_parser,  &smb_parser, &dcerpc_parser, &smtp_parser,
-    &ftp_parser, &http_parser, &dns_parser, NULL,
+    &tls_parser,  &ssh_parser, &smb_parser, &dcerpc_parser, &http_parser,
+    &smtp_parser, &ftp_parser, &dns_parser, NULL,
 };
 
 enum detection detect_protocol(struct opening opening, const struct parser **found)

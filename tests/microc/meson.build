@@ -15,6 +15,7 @@ engine_test_sources = [
     'platform.c',
     'rig.c',
     'scan_test.c',
+    'steering_test.c',
     'stream_test.c',
     'threads.c',
     'threads_test.c',
