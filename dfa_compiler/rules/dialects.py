@@ -48,8 +48,8 @@ BEFORE_OR_AFTER = _words(
 _TESTS = _words("base64_decode byte_extract byte_jump byte_math byte_test content isdataat pcre")
 
 _SNORT2_PROTOCOLS = _words("icmp ip tcp udp")
-_COMMA_MODIFIER = re.compile(r'content\s*:\s*!?\s*"(?:[^"\\]|\\.)*"\s*,\s*[a-z]', re.IGNORECASE)
-_PCRE_BUFFER_FLAG = re.compile(r'/[A-Za-z]*[CDHIKMPQSUVWYZ][A-Za-z]*"$')
+_COMMA_MODIFIER = re.compile(r'content\s*:\s*+!?\s*+"(?:[^"\\]|\\.)*"\s*,\s*[a-z]', re.IGNORECASE)
+_PCRE_BUFFER_FLAGS = frozenset("CDHIKMPQSUVWYZ")
 _TALOS_METADATA = re.compile(r"(?:^|,)\s*(?:ruleset |service |policy [\w-]+-ips\b)")
 
 
@@ -73,7 +73,7 @@ def _evidence(
         yield Dialect.SURICATA
     if not names.isdisjoint(_NOT_SNORT3):
         yield ~Dialect.SNORT3
-    if any(name == "pcre" and _PCRE_BUFFER_FLAG.search(value) for name, value in options):
+    if any(name == "pcre" and _names_buffer(value) for name, value in options):
         yield ~Dialect.SNORT3
     if not names.isdisjoint(BEFORE_OR_AFTER):
         yield _by_position(options)
@@ -85,6 +85,11 @@ def _evidence(
         yield ~Dialect.SURICATA
     if spans_lines:
         yield Dialect.SNORT3
+
+
+def _names_buffer(pcre: str) -> bool:
+    _, slash, flags = pcre.rpartition("/")
+    return bool(slash) and flags[:-1].isalpha() and not _PCRE_BUFFER_FLAGS.isdisjoint(flags)
 
 
 def _by_position(options: Options) -> Dialect:

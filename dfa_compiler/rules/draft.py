@@ -36,12 +36,13 @@ class Draft:
     fields: list[FieldTest] = field(default_factory=list)
     flowbits: list[Flowbit] = field(default_factory=list)
     xbits: list[Xbit] = field(default_factory=list)
+    ranking_xbits: list[Xbit] = field(default_factory=list)
+    """Suricata orders rules by the tests of xbits and the changes of hostbits, and no others."""
     flowints: list[Flowint] = field(default_factory=list)
     threshold: Threshold | None = None
     no_alert: bool = False
     bypass: bool = False
 
-    has_fast_pattern: bool = False
     packet_only: bool = False
     stream_only: bool = False
 
@@ -64,18 +65,23 @@ class Draft:
     def add(self, test: PayloadTest, *, follows: bool = False) -> None:
         self.sections.add(test, self.sections.current(follows=follows))
 
-    def add_aside(self, buffer: Buffer, keyword: str, tests: list[PayloadTest]) -> None:
+    def add_aside(
+        self, buffer: Buffer, keyword: str, tests: list[PayloadTest], *, leads: bool = False
+    ) -> None:
         """For a keyword with a buffer of its own. In Suricata it ends another sticky buffer."""
         section = self.sections.of(buffer, keyword)
         if self.dialect is Dialect.SURICATA and self.sections.sticky is not section:
             self.sections.deselect()
         for test in tests:
-            self.sections.add(test, section, leads=False)
+            self.sections.add(test, section, leads=leads)
 
     def named_section(self, buffer: Buffer, keyword: str) -> Section:
         """For a modifier or a pcre flag. Snort 2 lets those override file_data."""
         sticky = self.sections.sticky
         if sticky and sticky.buffer is buffer:
+            return self.sections.current()
+        if sticky and sticky.buffer is Buffer.FILE_DATA and buffer is Buffer.HTTP_RESPONSE_BODY:
+            self.needs |= Fact.TO_CLIENT  # In Suricata they are one buffer.
             return self.sections.current()
         if sticky and sticky.buffer not in (None, Buffer.FILE_DATA):
             raise RuleError(f"{sticky.keyword} is still selected; end it with pkt_data")

@@ -1,6 +1,8 @@
 """Loads a rule set: each rule is taken whole or refused, and those taken are put in order."""
 
+import gc
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from dfa_compiler.model import Refusal, Rule, SourceFile
@@ -41,12 +43,13 @@ def load_rules(sources: Sequence[SourceFile], variables: Mapping[str, str]) -> L
     headers = HeaderParser(with_stock_values(variables))
     parser = RuleParser(headers, read_classifications(sources))
     thresholds = ThresholdConfig(sources, headers.addresses)
-    results = [
-        result
-        for source in sources
-        if not is_classification(source) and not is_threshold_config(source)
-        for result in _parse_file(parser, source)
-    ]
+    with _collector_paused():
+        results = [
+            result
+            for source in sources
+            if not is_classification(source) and not is_threshold_config(source)
+            for result in _parse_file(parser, source)
+        ]
     winners, refused = _settle_duplicates([r for r in results if isinstance(r, _Located)])
     refused += (result for result in results if isinstance(result, Refusal))
     file_order = {source.name: position for position, source in enumerate(sources)}
@@ -54,6 +57,18 @@ def load_rules(sources: Sequence[SourceFile], variables: Mapping[str, str]) -> L
         rules=[thresholds.apply(entry.rule) for entry in sorted(winners, key=lambda e: e.order)],
         refused=sorted(refused, key=lambda r: (file_order[r.file], r.line)),
     )
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rules hold no cycles, and Python would search them for some again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _parse_file(parser: RuleParser, source: SourceFile) -> Iterator[_Located | Refusal]:

@@ -10,7 +10,7 @@ Options = list[tuple[str, str]]
 _SEPARATOR = re.compile(r";(?<!\\;)")
 _SID = re.compile(r'[(;](?<!\\;)\s*sid\s*:\s*"?([0-9]{1,10})(?![0-9])', re.IGNORECASE)
 _SNORT3_TEXT = re.compile(
-    r'(?:^|;)\s*(?:content|msg|regex|rem)\s*:\s*!?\s*"((?:[^"\\]|\\.)*)"(?=\s*[,;)])'
+    r'(?:^|;)\s*(?:content|msg|regex|rem)\s*:\s*+!?\s*+"((?:[^"\\]|\\.)*)"(?=\s*[,;)])'
 )
 
 
@@ -27,7 +27,7 @@ def escape_semicolons(body: str) -> str:
 def split_options(body: str) -> Options:
     """Lower-case names and their values, from the text after the opening parenthesis."""
     options = []
-    pieces = _SEPARATOR.split(body)
+    pieces = _SEPARATOR.split(body) if "\\;" in body else body.split(";")
     for index, piece in enumerate(pieces):
         piece = piece.strip()
         if piece.startswith(")"):

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from dfa_compiler.model import FlowbitVerb, Rule, Track
+from dfa_compiler.model import Rule, Track
 from dfa_compiler.rules.draft import Draft
+from dfa_compiler.rules.keywords.flowbits import TESTS
 
 Order = tuple[int, ...]
 
@@ -14,18 +15,18 @@ def evaluation_order(draft: Draft, rule: Rule) -> Order:
         draft.header.rejects,
         _rank(flowbit.is_test for flowbit in draft.flowbits),
         _rank(flowint.is_test for flowint in draft.flowints),
-        _xbits_rank(rule, of_pairs=False),
-        _xbits_rank(rule, of_pairs=True),
+        _xbits_rank(draft, of_pairs=False),
+        _xbits_rank(draft, of_pairs=True),
         rule.priority,
         rule.sid,
         rule.gid,
     )
 
 
-def _xbits_rank(rule: Rule, *, of_pairs: bool) -> int:
+def _xbits_rank(draft: Draft, *, of_pairs: bool) -> int:
     return _rank(
-        xbit.verb in (FlowbitVerb.IS_SET, FlowbitVerb.IS_NOT_SET)
-        for xbit in rule.xbits
+        xbit.verb in TESTS
+        for xbit in draft.ranking_xbits
         if (xbit.track is Track.BY_BOTH) == of_pairs
     )
 

@@ -46,7 +46,7 @@ class RuleParser:
         try:
             if not parenthesis:
                 raise RuleError("the rule has no options in parentheses")
-            if control := _CONTROL_CHARACTER.search(body):
+            if not body.isprintable() and (control := _CONTROL_CHARACTER.search(body)):
                 raise RuleError(f"the rule holds the control character {shown(control[0])}")
             options = split_options(body)
         except RuleError:

@@ -54,6 +54,8 @@ def narrow_by_buffers(
                 raise RuleError(
                     f"conflicting directions: {section.keyword} is only in what is sent {side}"
                 )
+    if DIRECTIONS in needs:
+        raise RuleError("conflicting directions: flow names one, and a buffer the other")
     if Service.SMTP in services and Fact.TO_CLIENT in needs and any(s.is_parsed for s in sections):
         services -= {Service.SMTP}
         if not services:

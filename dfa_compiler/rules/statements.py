@@ -8,11 +8,14 @@ from dfa_compiler.rules import unsupported
 from dfa_compiler.rules.header import ACTIONS
 from dfa_compiler.rules.text import logical_lines
 
+UNCLOSED_COMMENT = "/*"
+"""Stands for a comment that took the rest of its file, so that this is reported."""
+
 _FIRST_WORDS = "|".join([*ACTIONS, *unsupported.ACTIONS])
 _RULE_START = re.compile(rf"(?:{_FIRST_WORDS})(?:$|\s+[\w(])", re.IGNORECASE)
-# Quoted text and a reference's address may hold what looks like a comment.
+# Quoted text, an expression and a reference's address may hold what looks like a comment.
 _TEXT_OR_COMMENT = re.compile(
-    r'(?P<text>"(?:[^"\\]|\\.)*+"?|reference\s*:[^;]*)'
+    r'(?P<text>"(?:[^"\\]|\\.)*+"?|(?:pcre|reference)\s*:(?:[^;\\]|\\.)*+)'
     r"|(?<![^\s;)])#.*"
     r"|(?<![^\s;])/\*(?:.*?\*/|(?P<open>.*))"
 )
@@ -32,7 +35,7 @@ def statements(data: bytes) -> Iterator[Statement]:
     first = 0
     parts: list[str] = []
     for number, line in _without_comments(logical_lines(data)):
-        if parts and _RULE_START.match(line):
+        if parts and (_RULE_START.match(line) or line == UNCLOSED_COMMENT):
             yield Statement(first, " ".join(parts), len(parts) > 1)
             parts.clear()
         if not parts:
@@ -51,7 +54,7 @@ def _without_comments(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, s
         if opened_at:
             _, end, line = line.partition("*/")
             opened_at = 0 if end else opened_at
-        if "/*" in line or ("#" in line and not line.endswith(";)")):
+        if "/*" in line or ("#" in line and not line.endswith((";)", "; )"))):
             if any(found["open"] is not None for found in _TEXT_OR_COMMENT.finditer(line)):
                 opened_at = number
             line = _TEXT_OR_COMMENT.sub(lambda found: found["text"] or " ", line)
@@ -59,10 +62,6 @@ def _without_comments(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, s
             yield number, line
     if opened_at:
         yield opened_at, UNCLOSED_COMMENT
-
-
-UNCLOSED_COMMENT = "/*"
-"""Stands for a comment that took the rest of its file, so that this is reported."""
 
 
 def block_comments(data: bytes) -> set[int]:

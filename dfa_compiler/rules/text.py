@@ -35,4 +35,6 @@ def original_bytes(text: str) -> bytes:
 
 def readable(text: str) -> str:
     """Text that can be written as UTF-8. Bytes that were not UTF-8 are taken for Latin-1."""
+    if text.isascii():
+        return text
     return _ESCAPED_BYTE.sub(lambda byte: original_bytes(byte[0]).decode("latin-1"), text)

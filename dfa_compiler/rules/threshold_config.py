@@ -22,7 +22,7 @@ from dfa_compiler.rules.values import U32, choice, first_word, integer, named_ar
 THRESHOLD_FILES = ("threshold.config", "threshold.conf")
 
 _ALL = 0
-_ITEM = re.compile(r"\bip\s*[!\[].*\]|[^,]+")
+_ITEM = re.compile(r"\s*ip\s+!?\[.*\]|[^,]+")
 _TRACKS = {"by_src": Track.BY_SOURCE, "by_dst": Track.BY_DESTINATION, "by_either": Track.BY_BOTH}
 _IDS = ("gen_id", "sig_id")
 

@@ -30,7 +30,7 @@ KEYWORDS = _words(
     app-layer-event appids asn1 ber_data ber_skip config cvs datarep dataset decode-event
     engine-event file.magic file_meta file_type filemagic filemd5 filesha1 filesha256 filesize
     filestore flow.age flowvar frame ftpdata_command geoip icmpv4-csum icmpv6-csum ip.dst ip.src
-    iprep ipv4-csum js_data l3_proto logto lua luajit md5 modbus nfq_set_mark pktvar
+    iprep ipv4-csum js_data logto lua luajit md5 modbus nfq_set_mark pktvar
     protected_content react replace resp rpc sd_pattern session sha256 sha512 so soid stream-event
     stream_reassemble tcpv4-csum tcpv6-csum template2 udpv4-csum udpv6-csum vba_data
     """

@@ -45,10 +45,10 @@ def test_latin_1_keeps_its_bytes_in_patterns_and_its_letters_in_messages(load):
 
 
 def test_a_refusal_names_its_place_and_the_others_load(load):
-    loaded = load(f'{CLEAN}alert {ANY} (msg:"sid:5"; \\\n xbits:a; sid:3;)\nalert {ANY} (rev:1;)')
+    loaded = load(f'{CLEAN}alert {ANY} (msg:"sid:5"; \\\n geoip:a; sid:3;)\nalert {ANY} (rev:1;)')
     assert (loaded.total, [rule.sid for rule in loaded.rules]) == (4, [2, 1])
     assert loaded.refused == [
-        Refusal("test.rules", 5, 3, "keyword 'xbits' is not supported"),
+        Refusal("test.rules", 5, 3, "keyword 'geoip' is not supported"),
         Refusal("test.rules", 7, None, "the rule has no sid"),
     ]
 

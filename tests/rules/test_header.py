@@ -89,14 +89,13 @@ def test_action_and_direction(parse):
 @pytest.mark.parametrize(
     ("header", "cause"),
     [
-        ("reject tcp any any -> any any", "action 'reject' is not supported"),
+        ("log tcp any any -> any any", "action 'log' is not supported"),
         ("alret tcp any any -> any any", "unknown action 'alret'; did you mean 'alert'?"),
         ("ipvar X 1.2.3.4", "Snort's configuration"),
-        ("alert http any any -> any any", "protocol 'http' is not supported"),
+        ("alert quic any any -> any any", "protocol 'quic' is not supported"),
         ("alert tcpp any any -> any any", "did you mean 'tcp'?"),
         ("alert", "names no protocol"),
-        ("alert tcp", "Snort 3"),
-        ("alert tcp any -> any any", "expected 'ADDRESS PORT -> ADDRESS PORT ('"),
+        ("alert tcp any any any", "expected 'ADDRESS PORT -> ADDRESS PORT ('"),
         ("alert tcp any any <- any any", "must be -> or <>"),
         ("alert sctp any any -> any 9", "ports are not supported with sctp"),
         ("alert ip 1.2.3 any -> any any", "'1.2.3' is not an address"),
@@ -140,7 +139,7 @@ def test_variables_that_double_at_each_level_are_expanded_once(parse):
         ({"MINE": "x"}, "variable MINE: 'x' is not an address, and 'x' is not a port"),
         ({"MINE": "$NOWHERE"}, "variable MINE: unknown variable '$NOWHERE'"),
         ({"A": "$B", "B": "[$A]"}, "variables form a cycle: $B -> $A -> $B"),
-        ({"HOME_NET": "any"}, "'!$HOME_NET' matches no address; set EXTERNAL_NET too"),
+        ({"HOME_NET": "any", "EXTERNAL_NET": "!$HOME_NET"}, "'!$HOME_NET' matches no address"),
         ({"": "1"}, "a variable needs a name"),
     ],
 )
@@ -148,6 +147,12 @@ def test_bad_variables(load, variables, message):
     with pytest.raises(CompileError) as error:
         load("", **variables)
     assert message in str(error.value)
+
+
+@pytest.mark.parametrize("home", ["any", "0.0.0.0/0"])
+def test_the_outside_is_everywhere_when_the_home_is(parse, home):
+    rule = parse(header="alert tcp $EXTERNAL_NET any -> any any", HOME_NET=home)
+    assert rule.source == parse().source
 
 
 def test_equal_addresses_are_one_object(load):

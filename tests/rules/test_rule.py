@@ -109,8 +109,8 @@ def test_attribute(parse, options, attribute, value):
     ("options", "cause"),
     [
         ('contnet:"a";', "unknown keyword 'contnet'; did you mean 'content'?"),
-        ("tag:session,1,packets;", "keyword 'tag' is not supported"),
-        ('depth:1; http.uri; content:"a";', "keyword 'http.uri' is not supported"),
+        ("filestore;", "keyword 'filestore' is not supported"),
+        ('depth:1; sip.uri; content:"a";', "keyword 'sip.uri' is not supported"),
         ("flow:to_sever;", "did you mean 'to_server'?"),
         ("flow:to_server,to_client;", "to_client cannot be mixed with to_server"),
         ("flow:only_frag;", "only_frag is not supported"),
@@ -122,7 +122,10 @@ def test_attribute(parse, options, attribute, value):
         ("flowbits:isset,any,group;", "groups are not supported"),
         ("flowbits:reset;", "reset is not supported"),
         ("threshold:type limit,track by_src,count 1;", "seconds is missing"),
-        ("detection_filter:track by_src,count 1,seconds 1;" * 2, "only one"),
+        (
+            "".join(f"detection_filter:track by_src,count {n},seconds 1;" for n in (1, 2)),
+            "more than one threshold",
+        ),
         ("sid:8;", "sid is given twice"),
         ('msg:"a" content:"b";', "a ';' is missing"),
         ('reference:url,a.example content:"b";', "a ';' is missing"),

@@ -25,6 +25,7 @@ from dfa_compiler.rules.values import (
 
 _MOST_BYTES = 8
 _MOST_DIGITS = 23
+_FARTHEST = 2**31 - 1
 _BASES = {"hex": 16, "dec": 10, "oct": 8}
 _BASE_FROM_PREFIX = 0
 _NUMBER_FLAGS = ("relative", "big", "little", "string", *_BASES)
@@ -142,7 +143,7 @@ def _number(
     base = _BASES[base_name] if base_name else default_base
     return Number(
         size=draft.value(size, fewest_bytes, _MOST_DIGITS if is_text else _MOST_BYTES),
-        offset=draft.value(offset, -U16, U16, octal=octal_offset),
+        offset=draft.value(offset, -_FARTHEST, _FARTHEST, octal=octal_offset),
         relative="relative" in options,
         little_endian=_one_of(options, "big", "little") == "little",
         base=base if is_text else None,

@@ -24,6 +24,7 @@ from dfa_compiler.rules.values import (
 
 _FARTHEST_RELATIVE = 2**20
 
+_SPECIAL = re.compile(r'[|\\"]')
 _ESCAPE_OR_QUOTE = re.compile(r'\\.?|"')
 
 _CONFLICTS = [
@@ -48,6 +49,8 @@ def add_content(draft: Draft, text: str, section: Section) -> None:
 
 
 def pattern(text: str) -> bytes:
+    if text.isascii() and 0 < len(text) <= limits.PATTERN_BYTES and not _SPECIAL.search(text):
+        return text.encode()
     parts = text.split("|")
     if len(parts) % 2 == 0:
         raise RuleError("a '|' is not closed; write the character itself as |7C|")
@@ -111,9 +114,10 @@ def _span(draft: Draft, content: Content, text: str, maximum: int) -> Value:
 
 def _fast_pattern(draft: Draft, content: Content, text: str) -> Content:
     """`offset,length` tunes another engine's prefilter, so it is merely checked."""
-    if draft.has_fast_pattern:
+    section, _, _ = draft.sections.last_content()
+    if _has_fast_pattern(section):
         raise RuleError("only one content can have it")
-    draft.has_fast_pattern = not content.negated
+    is_first = not any(map(_has_fast_pattern, (draft.sections.payload, *draft.sections.buffers)))
     match arguments(text.lower()):
         case [""]:
             pass
@@ -126,7 +130,11 @@ def _fast_pattern(draft: Draft, content: Content, text: str) -> Content:
         case _:
             raise RuleError(f"expected 'only' or 'OFFSET,LENGTH', found {shown(text)}")
     # Bytes that must be absent cannot be what finds the rule.
-    return replace(content, fast_pattern=not content.negated)
+    return replace(content, fast_pattern=is_first and not content.negated)
+
+
+def _has_fast_pattern(section: Section) -> bool:
+    return any(isinstance(test, Content) and test.fast_pattern for test in section.tests)
 
 
 def _rawbytes(draft: Draft, _text: str) -> None:

@@ -1,5 +1,6 @@
 """The keywords that name and describe a rule, and do not change what it matches."""
 
+import functools
 import re
 
 from dfa_compiler.model import Target
@@ -7,7 +8,7 @@ from dfa_compiler.rules.classification import LOWEST_PRIORITY
 from dfa_compiler.rules.draft import Draft, Keyword
 from dfa_compiler.rules.errors import RuleError, shown
 from dfa_compiler.rules.text import readable
-from dfa_compiler.rules.values import U32, arguments, choice, first_word, integer, quoted, unquoted
+from dfa_compiler.rules.values import U32, choice, first_word, integer, quoted, unquoted
 
 _ESCAPE = re.compile(r"\\(.)")
 _CLASS_NAME = re.compile(r"[\w-]+")
@@ -16,7 +17,7 @@ _QUOTED_OPTION = re.compile(r'[\s"](?:content|pcre)\s*:\s*!?"', re.IGNORECASE)
 
 def _free_text(text: str) -> str:
     """After a forgotten ';' it would swallow a pattern, and the rule would load without it."""
-    if _QUOTED_OPTION.search(text):
+    if '"' in text and _QUOTED_OPTION.search(text):
         raise RuleError(f"a ';' is missing inside {shown(text)}")
     return readable(text)
 
@@ -56,8 +57,14 @@ def _target(draft: Draft, text: str) -> None:
 
 
 def _metadata(draft: Draft, text: str) -> None:
-    pairs = map(first_word, arguments(_free_text(text)))
-    draft.metadata.extend((key, value) for key, value in pairs if value)
+    draft.metadata.extend(filter(None, map(_metadata_pair, _free_text(text).split(","))))
+
+
+@functools.lru_cache(maxsize=8192)
+def _metadata_pair(text: str) -> tuple[str, str] | None:
+    """Rule sets repeat a few pairs many times, so they are kept and shared."""
+    key, value = first_word(text.strip())
+    return (key, value) if value else None
 
 
 def _reference(_draft: Draft, text: str) -> None:

@@ -1,5 +1,7 @@
 """flow and app-layer-protocol."""
 
+import functools
+
 from dfa_compiler.inspection import Fact
 from dfa_compiler.model import NO_FACTS
 from dfa_compiler.protocols import Service
@@ -20,7 +22,7 @@ _OPTIONS = {
     "stateless": ("state", NO_FACTS),
     "only_stream": ("stream", NO_FACTS),
     "no_stream": ("stream", NO_FACTS),
-    "no_frag": ("fragments", NO_FACTS),  # Always true: no packet is rebuilt from fragments.
+    "no_frag": ("fragments", NO_FACTS),  # A rebuilt datagram counts as a packet like any other.
 }
 
 _DETECTED = {**SERVICES, "failed": frozenset({Service.FAILED})}
@@ -28,6 +30,15 @@ _DECIDED = frozenset(Service) - {Service.UNKNOWN}
 
 
 def _flow(draft: Draft, text: str) -> None:
+    needs, stream = _read_flow(text)
+    draft.needs |= needs
+    draft.stream_only |= stream == "only_stream"
+    draft.packet_only |= stream == "no_stream"
+
+
+@functools.lru_cache
+def _read_flow(text: str) -> tuple[Fact, str | None]:
+    needs = NO_FACTS
     settled: dict[str, str] = {}
     for option in arguments(text.lower()):
         if option == "only_frag":
@@ -38,9 +49,8 @@ def _flow(draft: Draft, text: str) -> None:
         if aspect in settled:
             raise RuleError(f"{option} cannot be mixed with {settled[aspect]}")
         settled[aspect] = option
-        draft.needs |= fact
-    draft.stream_only |= settled.get("stream") == "only_stream"
-    draft.packet_only |= settled.get("stream") == "no_stream"
+        needs |= fact
+    return needs, settled.get("stream")
 
 
 def _app_layer_protocol(draft: Draft, text: str) -> None:

@@ -15,6 +15,7 @@ VERBS = {
     "unset": FlowbitVerb.UNSET,
     "toggle": FlowbitVerb.TOGGLE,
 }
+TESTS = (FlowbitVerb.IS_SET, FlowbitVerb.IS_NOT_SET)
 
 
 def _flowbits(draft: Draft, text: str) -> None:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from dfa_compiler.inspection import Fact
 from dfa_compiler.model import Field, FieldTest, Protocol
 from dfa_compiler.rules.comparisons import compare, compared_field, comparison, split_operator
 from dfa_compiler.rules.dialects import Dialect
@@ -42,6 +43,7 @@ _PROTOCOL_NUMBERS = {
     "l2tp": 115,
     "sctp": 132,
 }
+_VERSIONS = {"ipv4": Fact.IPV4, "ip4": Fact.IPV4, "ipv6": Fact.IPV6, "ip6": Fact.IPV6}
 _FRAGMENT_BITS = {"M": 1, "D": 2, "R": 4}
 _ALL_FRAGMENT_BITS = sum(_FRAGMENT_BITS.values())
 _FRAGBITS = re.compile(r"(?P<before>[+*!]?)(?P<letters>[MDR]+)(?P<after>[+*!]?)")
@@ -84,6 +86,12 @@ def _ip_proto(draft: Draft, text: str) -> None:
     draft.test_packet(compare(Field.IP_PROTOCOL, operator, number, U8))
 
 
+def _l3_proto(draft: Draft, text: str) -> None:
+    draft.needs |= choice(text, _VERSIONS)
+    if Fact.IPV4 | Fact.IPV6 in draft.needs | draft.header.transport.needs:
+        raise RuleError("the rule already names the other version")
+
+
 def _fragbits(draft: Draft, text: str) -> None:
     form = _FRAGBITS.fullmatch("".join(text.upper().split()))
     if not form or (form["before"] and form["after"]):
@@ -119,6 +127,7 @@ KEYWORDS = {
     "ipopts": Keyword(_ipopts),
     "sameip": Keyword(_sameip, takes_value=False),
     "ip_proto": Keyword(_ip_proto),
+    "l3_proto": Keyword(_l3_proto),
     "fragbits": Keyword(_fragbits),
     "fragoffset": Keyword(_fragoffset),
 }

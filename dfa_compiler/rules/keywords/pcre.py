@@ -42,8 +42,8 @@ _BUFFER_FLAGS = {
 
 # Snort also takes m and any delimiter, as Perl does.
 _EXPRESSION = re.compile(r"(?:m|(?=/))(?P<delimiter>\W)(?P<pattern>.*)(?P=delimiter)(?P<flags>.*)")
-_CAPTURE_LIST = re.compile(r"(?:flow|pkt):")
-_CAPTURE_GROUP = re.compile(r"\(\?P?<(?:flow|pkt)_")
+# Only flowvar and pktvar could read what is captured, and they are refused.
+_CAPTURE_NAME = re.compile(r" ?,\s*(?:flow|pkt):[^,]+")
 
 
 def _pcre(draft: Draft, text: str) -> None:
@@ -51,9 +51,7 @@ def _pcre(draft: Draft, text: str) -> None:
     expression = _EXPRESSION.fullmatch(quoted(text).strip())
     if not expression:
         raise RuleError(f'expected "/PATTERN/FLAGS", found {shown(text)}')
-    flags = expression["flags"]
-    if _CAPTURE_LIST.search(flags) or _CAPTURE_GROUP.search(expression["pattern"]):
-        raise RuleError("captures into flowvar and pktvar are not supported")
+    flags = _CAPTURE_NAME.sub("", expression["flags"])
     options = options_of(flags)
     section = _section(draft, flags)
     has_origin = section.tests or draft.sections.sticky or draft.dialect is not Dialect.SURICATA

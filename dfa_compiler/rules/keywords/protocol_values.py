@@ -66,11 +66,11 @@ def _tls_version(text: str) -> list[PayloadTest]:
 
 
 def _ssl_version(text: str) -> list[PayloadTest]:
-    items = [negation(item) for item in arguments(unquoted(text))]
+    items = [negation(item) for item in unquoted(text).replace(",", " ").split()]
     wanted = [choice(name, _VERSIONS) for negated, name in items if not negated]
     unwanted = [choice(name, _VERSIONS) for negated, name in items if negated]
     forms = [form for form in wanted or _VERSIONS.values() if form not in unwanted]
-    if not forms:
+    if not items or not forms:
         raise RuleError(f"{shown(text)} leaves no version")
     return _starts_with_any(forms)
 
@@ -126,11 +126,15 @@ _TESTS: dict[str, tuple[Buffer, Callable[[str], list[PayloadTest]]]] = {
     "filename": (Buffer.FILE_NAME, _filename),
     "fileext": (Buffer.FILE_NAME, _fileext),
 }
+_TAKE_MODIFIERS = ("filename", "fileext", "tls.fingerprint")
 
 
 def _keyword(name: str, buffer: Buffer, tests: Callable[[str], list[PayloadTest]]) -> Keyword:
     def apply(draft: Draft, text: str) -> None:
-        draft.add_aside(buffer, name, tests(text))
+        is_content = name in _TAKE_MODIFIERS
+        draft.add_aside(buffer, name, tests(text), leads=is_content)
+        if is_content:
+            draft.content_modifiers.clear()
 
     return Keyword(apply)
 

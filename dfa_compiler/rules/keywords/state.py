@@ -3,7 +3,7 @@
 from dfa_compiler.model import Flowint, FlowintVerb, Track, Xbit
 from dfa_compiler.rules.draft import Draft, Keyword
 from dfa_compiler.rules.errors import RuleError, shown
-from dfa_compiler.rules.keywords.flowbits import VERBS
+from dfa_compiler.rules.keywords.flowbits import TESTS, VERBS
 from dfa_compiler.rules.text import readable
 from dfa_compiler.rules.values import U32, arguments, choice, integer, named_arguments
 
@@ -42,7 +42,10 @@ def _xbits(draft: Draft, text: str) -> None:
             options = named_arguments(rest, required=("track",), optional=("expire",))
             track = choice(options["track"], _XBIT_TRACKS)
             seconds = integer(options["expire"], 1, U32) if "expire" in options else _XBIT_SECONDS
-            draft.xbits.append(Xbit(choice(verb, VERBS), _name(name), track, seconds))
+            xbit = Xbit(choice(verb, VERBS), _name(name), track, seconds)
+            draft.xbits.append(xbit)
+            if xbit.verb in TESTS:
+                draft.ranking_xbits.append(xbit)
         case _:
             raise RuleError(f"expected VERB,NAME,track T or noalert, found {shown(text)}")
 
@@ -53,7 +56,10 @@ def _hostbits(draft: Draft, text: str) -> None:
             draft.no_alert = True
         case [verb, name, *side] if len(side) <= 1:
             track = choice(side[0], _HOSTBIT_TRACKS) if side else Track.BY_SOURCE
-            draft.xbits.append(Xbit(choice(verb, VERBS), _name(name), track, _HOSTBIT_SECONDS))
+            xbit = Xbit(choice(verb, VERBS), _name(name), track, _HOSTBIT_SECONDS)
+            draft.xbits.append(xbit)
+            if xbit.verb not in TESTS:
+                draft.ranking_xbits.append(xbit)
         case _:
             raise RuleError(f"expected VERB,NAME[,SIDE] or noalert, found {shown(text)}")
 
