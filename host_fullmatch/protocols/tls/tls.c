@@ -130,6 +130,9 @@ static void read_messages(struct session *session, struct tls *tls, unsigned dir
         if (!gather(session, &stream->held, &bytes, stream->message_size, &body))
             return;
         stream->is_in_message = false;
+        /* An echo server can be made to say a ServerHello, but only after the client's own. */
+        stream->is_senseless |=
+            stream->message_type == (direction == 0 ? SERVER_HELLO : CLIENT_HELLO);
         stream->has_shown_all |= stream->message_type == SERVER_HELLO_DONE;
         handshake_message(session, &tls->handshake, direction, stream->message_type, body);
         growing_free(session, &stream->held);
