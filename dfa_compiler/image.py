@@ -11,6 +11,8 @@ followed by the sections, each an array of one record type, aligned to 64 bytes.
 import dataclasses
 import enum
 import functools
+import itertools
+import operator
 import struct
 import typing
 import zlib
@@ -75,13 +77,14 @@ def record_size(record: type) -> int:
     return struct.calcsize("<" + _codes(record))
 
 
-def _flatten(record: Any, numbers: list[int]) -> None:
-    for name in record.__dataclass_fields__:
-        value = getattr(record, name)
-        if isinstance(value, int):
-            numbers.append(value)
-        else:
-            _flatten(value, numbers)
+def _number_paths(kind: Any, path: str) -> list[str]:
+    """The dotted name of each number in a record, in the order of its codes."""
+    if typing.get_origin(kind) is Span:
+        return [f"{path}.first", f"{path}.count"]
+    if isinstance(kind, type) and dataclasses.is_dataclass(kind):
+        members = field_types(kind).items()
+        return [leaf for name, it in members for leaf in _number_paths(it, f"{path}.{name}")]
+    return [path]
 
 
 @dataclass(frozen=True)
@@ -115,6 +118,9 @@ class Image:
 
     def append(self, record: T) -> Index[T]:
         return Index(self._extend(type(record), (record,)).first)
+
+    def append_all(self, kind: type[T], records: Iterable[T]) -> Span[T]:
+        return self._extend(kind, tuple(records))
 
     def add(self, record: T) -> Index[T]:
         return Index(self.add_all(type(record), (record,)).first)
@@ -163,9 +169,6 @@ class Image:
                 for part in self._arrays[kind]
             )
         pack = struct.Struct(order + _codes(kind)).pack
-        rows = []
-        for record in self._records[kind]:
-            numbers: list[int] = []
-            _flatten(record, numbers)
-            rows.append(pack(*numbers))
-        return b"".join(rows)
+        paths = [path.removeprefix(".") for path in _number_paths(kind, "")]
+        numbers = map(operator.attrgetter(*paths), self._records[kind])
+        return b"".join(itertools.starmap(pack, numbers) if len(paths) > 1 else map(pack, numbers))

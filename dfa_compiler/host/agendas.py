@@ -75,7 +75,9 @@ def add_agendas(image: Image, finders: Finders, rules: Sequence[Rule]) -> None:
 
     watches: dict[tuple[Service, int, Stage], list[layout.Watch]] = defaultdict(list)
     for (source, direction), by_literal in sorted(watched.items(), key=lambda it: -len(it[1])):
-        watch = layout.Watch(add_source(image, source), finders.scanner(by_literal))
+        watch = layout.Watch(
+            add_source(image, source.buffer, source.transforms), finders.scanner(by_literal)
+        )
         for service in TRAITS[source.buffer].services:
             watches[service, direction, source_stage(source)].append(watch)
     for key in itertools.product(Service, range(len(_DIRECTIONS)), Stage):

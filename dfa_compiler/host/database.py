@@ -1,11 +1,13 @@
 """Writes the rules into the host database."""
 
 import dataclasses
+import functools
 import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from dfa_compiler import model
+from dfa_compiler.collector import collector_paused
 from dfa_compiler.flowbits import FlowbitNumbers, number_flowbits
 from dfa_compiler.host import layout
 from dfa_compiler.host.agendas import add_agendas
@@ -20,6 +22,7 @@ _NO_STATE_USES = layout.StateUses(Span(), Span(), Span())
 _BIT_TESTS = (model.FlowbitVerb.IS_SET, model.FlowbitVerb.IS_NOT_SET)
 
 
+@collector_paused()
 def build_host_database(rules: Sequence[model.Rule]) -> bytes:
     """`rules` must be in the order of evaluation."""
     image = Image(layout.LAYOUT)
@@ -43,18 +46,16 @@ class _RuleWriter:
         self._numbers = numbers
         self._endpoints: dict[model.Endpoint, layout.Endpoint] = {}
         self._xbits: dict[str, int] = {}
+        self._metadata = functools.cache(self._new_metadata)
+        self._source = functools.cache(functools.partial(add_source, image))
+        self._buffer_tests: dict[model.BufferTests, layout.BufferTest] = {}
 
     def rule(self, rule: model.Rule) -> layout.Rule:
         fields = (
             layout.FieldTest(test.field, test.low, test.high, test.mask, test.negated)
             for test in rule.fields
         )
-        buffers = (
-            layout.BufferTest(
-                add_source(self._image, tests), add_buffer_program(self._image, rule, tests.tests)
-            )
-            for tests in rule.buffers
-        )
+        buffers = (self._buffer_test(rule, tests) for tests in rule.buffers)
         raw_part = dataclasses.replace(rule, buffers=()) if rule.buffers and rule.payload else rule
         return layout.Rule(
             needs=rule.needs,
@@ -65,7 +66,7 @@ class _RuleWriter:
             fields=self._image.add_all(layout.FieldTest, fields),
             state_tests=self._state_uses(rule, are_tests=True),
             program=add_program(self._image, rule),
-            buffers=self._image.add_all(layout.BufferTest, buffers),
+            buffers=self._image.append_all(layout.BufferTest, buffers),
             stage=rule_stage(rule),
             is_for_each_file=any(tests.buffer in FILES for tests in rule.buffers),
             shares_variables=any(
@@ -75,13 +76,20 @@ class _RuleWriter:
             protocol=rule.protocol,
         )
 
+    def _buffer_test(self, rule: model.Rule, tests: model.BufferTests) -> layout.BufferTest:
+        if (record := self._buffer_tests.get(tests)) is None:
+            program = add_buffer_program(self._image, rule, tests.tests)
+            source = self._source(tests.buffer, tests.transforms)
+            record = self._buffer_tests[tests] = layout.BufferTest(source, program)
+        return record
+
+    def _new_metadata(self, entry: tuple[str, str]) -> layout.Metadata:
+        return layout.Metadata(*map(self._text, entry))
+
     def _signature(self, rule: model.Rule) -> layout.Signature:
         limit = rule.threshold
         thresholds = (
             [layout.Threshold(limit.kind, limit.track, limit.count, limit.seconds)] if limit else []
-        )
-        metadata = (
-            layout.Metadata(self._text(key), self._text(value)) for key, value in rule.metadata
         )
         suppressions = (
             layout.Suppression(it.track, self._endpoint(model.Endpoint(it.addresses)))
@@ -103,7 +111,7 @@ class _RuleWriter:
             changes=self._state_uses(rule, are_tests=False),
             message=self._text(rule.message),
             category=self._text(rule.category),
-            metadata=self._image.add_all(layout.Metadata, metadata),
+            metadata=self._image.append_all(layout.Metadata, map(self._metadata, rule.metadata)),
         )
 
     def _text(self, text: str) -> Span[Byte]:

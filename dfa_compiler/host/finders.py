@@ -29,11 +29,16 @@ class Finders:
             layout.RuleRef(Index(number), service_bits(rule.services) or _EVERY_SERVICE)
             for number, rule in enumerate(rules)
         ]
+        self._lists: dict[tuple[int, ...], Span[layout.RuleRef]] = {}
         self._compiled: dict[_Expressions, Future[bytes]] = {}
         self._scanners: dict[tuple[Span[layout.Literal], _Expressions], int] = {}
 
     def refs(self, numbers: Iterable[int]) -> Span[layout.RuleRef]:
-        return self._image.add_all(layout.RuleRef, map(self._refs.__getitem__, numbers))
+        run = tuple(numbers)
+        if (span := self._lists.get(run)) is None:
+            refs = map(self._refs.__getitem__, run)
+            span = self._lists[run] = self._image.append_all(layout.RuleRef, refs)
+        return span
 
     def scanner(self, rules: Mapping[Literal, Iterable[int]]) -> Index[layout.Scanner]:
         expressions = tuple(literal.expression for literal in rules)

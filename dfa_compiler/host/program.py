@@ -1,5 +1,6 @@
 """Turns a rule's payload tests into steps, marked with what lets the host prune its search."""
 
+import functools
 import itertools
 import re
 from collections.abc import Sequence
@@ -12,9 +13,12 @@ from dfa_compiler.image import I64, U64, Image, Span
 _QUOTE_OR_ESCAPE = re.compile(rb"\\Q.*?(?:\\E|\Z)|\\.", re.DOTALL)
 _ALL_BITS = 2**64 - 1
 _MOST_BASE64_BYTES = 65535
+_NO_PROGRAM = layout.Program(Span(), layout.NO_STEP, anchored=False, negates=False)
 
 
 def add_program(image: Image, rule: model.Rule) -> layout.Program:
+    if not rule.payload:
+        return _NO_PROGRAM
     steps = _add_steps(image, rule, rule.payload)
     return layout.Program(steps, _key_step(rule.payload), rule.anchored, rule.negates)
 
@@ -54,7 +58,7 @@ def _add_steps(
         awaited_slots.update(
             value.slot for value in _values(test) if isinstance(value, model.Variable)
         )
-    return image.add_all(layout.Step, reversed(steps))
+    return image.append_all(layout.Step, reversed(steps))
 
 
 def _key_step(tests: Sequence[model.PayloadTest]) -> int:
@@ -103,7 +107,7 @@ def _add_test(image: Image, test: model.PayloadTest) -> tuple[Keyword, int]:
                 test.nocase,
                 test.ends_with,
             )
-            return Keyword.CONTENT, image.add(content)
+            return Keyword.CONTENT, image.append(content)
         case model.Pcre():
             return Keyword.PCRE, add_regex(image, test.pattern, test.options).first
         case model.Size():
@@ -141,6 +145,7 @@ def _with_carets(pattern: bytes) -> bytes:
     )
 
 
+@functools.lru_cache(maxsize=1024)
 def _operand(value: model.Value) -> layout.Operand:
     if isinstance(value, model.Variable):
         return layout.Operand(U64(0), is_variable=True, slot=value.slot)

@@ -1,10 +1,9 @@
 """Loads a rule set: each rule is taken whole or refused, and those taken are put in order."""
 
-import gc
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 
+from dfa_compiler.collector import collector_paused
 from dfa_compiler.model import Refusal, Rule, SourceFile
 from dfa_compiler.rules.classification import is_classification, read_classifications
 from dfa_compiler.rules.dialects import Dialect, by_prevalence
@@ -43,7 +42,7 @@ def load_rules(sources: Sequence[SourceFile], variables: Mapping[str, str]) -> L
     headers = HeaderParser(with_stock_values(variables))
     parser = RuleParser(headers, read_classifications(sources))
     thresholds = ThresholdConfig(sources, headers.addresses)
-    with _collector_paused():
+    with collector_paused():
         results = [
             result
             for source in sources
@@ -57,18 +56,6 @@ def load_rules(sources: Sequence[SourceFile], variables: Mapping[str, str]) -> L
         rules=[thresholds.apply(entry.rule) for entry in sorted(winners, key=lambda e: e.order)],
         refused=sorted(refused, key=lambda r: (file_order[r.file], r.line)),
     )
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Rules hold no cycles, and Python would search them for some again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _parse_file(parser: RuleParser, source: SourceFile) -> Iterator[_Located | Refusal]:
