@@ -4,7 +4,6 @@ The evidence is that Suricata raises it too, once the setting behind that differ
 """
 
 from tests.support.engines import flows_and_sids, run_suricata
-from tests.support.rule_sets import et_open_lines, with_flowbit_setters, write_lines
 
 _SETTINGS = {
     "no-depth-limit": ["--set", "stream.reassembly.depth=0"],
@@ -12,9 +11,7 @@ _SETTINGS = {
 }
 
 
-def unexplained(shared, alerts, capture, folder):
-    lines = with_flowbit_setters(et_open_lines(shared), {alert.sid for alert in alerts})
-    rules = write_lines(folder / "extra.rules", lines.values())
+def unexplained(shared, alerts, rules, capture, folder):
     for name, flags in _SETTINGS.items():
         if alerts:
             raised = flows_and_sids(run_suricata(shared, rules, capture, folder / name, *flags))

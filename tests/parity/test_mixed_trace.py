@@ -27,7 +27,7 @@ def test_all_of_et_open(shared, et_open_bundle, trace, tmp_path):
     assert len({sid for _, sid in theirs}) >= 25
     assert theirs - flows_and_sids(alerts) == set()
     extra = [alert for alert in alerts if (alert.flow, alert.sid) not in theirs]
-    assert [alert.record for alert in unexplained(shared, extra, trace, tmp_path)] == []
+    assert [alert.record for alert in unexplained(shared, extra, rules, trace, tmp_path)] == []
     assert 0 < stats["host_bytes"] <= 0.25 * stats["bytes"]
 
 
