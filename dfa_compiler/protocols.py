@@ -21,6 +21,12 @@ class Service(enum.IntEnum):
     DCERPC = 9
 
 
+def with_carriers(services: set[Service]) -> set[Service]:
+    """Adds those that must be parsed to see TLS begin, after CONNECT, STARTTLS or AUTH TLS."""
+    carriers = {Service.HTTP, Service.SMTP, Service.FTP}
+    return services | carriers if Service.TLS in services else services
+
+
 class Stage(enum.IntEnum):
     """How far one direction of a transaction has come."""
 

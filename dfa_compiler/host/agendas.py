@@ -14,7 +14,7 @@ from dfa_compiler.host.stages import rule_stage, source_stage
 from dfa_compiler.image import Image
 from dfa_compiler.inspection import Fact
 from dfa_compiler.model import BufferTests, Rule
-from dfa_compiler.protocols import TRAITS, Buffer, Service, Stage
+from dfa_compiler.protocols import TRAITS, Buffer, Service, Stage, with_carriers
 
 _DIRECTIONS = (Fact.TO_SERVER, Fact.TO_CLIENT)
 _BODY_BY_DIRECTION = (Buffer.HTTP_REQUEST_BODY, Buffer.HTTP_RESPONSE_BODY)
@@ -117,4 +117,4 @@ def _demand(image: Image, rules: Sequence[Rule]) -> layout.Demand:
             # Its raw tests may hold only in the body, which must then not be skipped.
             if rule.payload and Service.HTTP in rule.services:
                 buffers[_BODY_BY_DIRECTION[direction]] |= 1 << direction
-    return layout.Demand(service_bits(services), image.add_bytes(bytes(buffers)))
+    return layout.Demand(service_bits(with_carriers(services)), image.add_bytes(bytes(buffers)))

@@ -24,7 +24,7 @@ from dfa_compiler.nic.layout import (
 )
 from dfa_compiler.nic.openings import add_openings
 from dfa_compiler.nic.plan import Budget, Plan, plan_rule
-from dfa_compiler.protocols import Service
+from dfa_compiler.protocols import Service, with_carriers
 
 # Tried in order. Two folded bytes have fewer values than MOST_STATES, so the last always fits.
 _BUDGETS = (
@@ -124,7 +124,7 @@ class _FilterMaker:
 
 def build_nic_tables(rules: Sequence[Rule], byte_order: ByteOrder = "<") -> NicTables:
     image = Image(LAYOUT)
-    services = {service for rule in rules for service in rule.services}
+    services = with_carriers({service for rule in rules for service in rule.services})
     gates = number_flowbits(rules).gate
     rules = filtered_rules(rules)
     plans = plan_rules(rules)

@@ -121,6 +121,31 @@ CASES = [
             exactly("tls.cert_subject", "CN=root"),
         ],
     ),
+    Case(
+        "after CONNECT",
+        [
+            client(b"CONNECT a:443 HTTP/1.1\r\n\r\n"),
+            server(b"HTTP/1.1 200 OK\r\n\r\n"),
+            HELLO,
+            ANSWER,
+        ],
+        [SNI],
+        ports=(40000, 8080),
+    ),
+    Case(
+        "after STARTTLS",
+        [
+            server(b"220 a\r\n"),
+            client(b"EHLO b\r\n"),
+            server(b"250 a\r\n"),
+            client(b"STARTTLS\r\n"),
+            server(b"220 Go\r\n"),
+            HELLO,
+            ANSWER,
+        ],
+        [SNI],
+        ports=(40000, 25),
+    ),
     Case("any port", [HELLO, ANSWER], [SNI, SUBJECT], ports=(40000, 7000)),
     Case(
         "hello in two records",
