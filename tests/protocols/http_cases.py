@@ -245,6 +245,12 @@ _BODIES = [
         "body without a length", b"POST / HTTP/1.0\r\n\r\na=1&b\r\n", ("file.data", b"a=1&b\r\n")
     ),
     _request(
+        "a coding that is not chunked",
+        post(b"ff\r\n", b"Transfer-Encoding: unchunked\r\n") + NEXT,
+        ("http.uri", b"/next"),
+        beyond_suricata=True,
+    ),
+    _request(
         "chunk extensions and trailers",
         _CHUNKED_POST + b"2;a=b\r\nab\r\n 01\nc\n0\r\nUser-Agent: late\r\n\r\n",
         ("http.request_body", b"abc"),
@@ -340,6 +346,11 @@ _SEQUENCES = [
     ),
     _then_next("CONNECT", b"CONNECT a:80 HTTP/1.1\r\n\r\n", b"HTTP/1.1 200 Go\r\n\r\n"),
     Case(
+        "HTTP/2",
+        talk(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"),
+        [never(request_has("http.method", b"PRI"))],
+    ),
+    Case(
         "WebSocket",
         talk(GET, b"HTTP/1.1 101 Yes\r\nUpgrade: websocket\r\n\r\n", NEXT),
         [response_has("http.stat_code", b"101"), never(request_has("http.uri", b"/next"))],
@@ -363,6 +374,11 @@ _LIMITS = [
 CASES = _HEADS + _BODIES + _SEQUENCES + _LIMITS
 
 LOSSES = [
+    Case(
+        "body of a lost head",
+        [*talk(GET, ok(), GET, Lost(ok(TEXT)[: -len(TEXT)])), (SERVER, TEXT)],
+        [response_has("file.data", TEXT)],
+    ),
     Case(
         "loss in a body",
         [

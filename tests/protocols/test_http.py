@@ -1,5 +1,6 @@
 """The HTTP parser, from a capture to alerts."""
 
+import gzip
 import random
 
 import pytest
@@ -10,14 +11,17 @@ from tests.protocols.http_cases import (
     LOSSES,
     NEXT,
     NOISE,
+    TEXT,
     Lost,
     counted,
     ok,
+    post,
     talk,
 )
 from tests.protocols.http_flows import connection_number, converse
 from tests.support.connection import CLIENT, SERVER
 from tests.support.engines import read_stats, run_suricata, run_weir
+from tests.support.frames import ACK, FIN
 from tests.support.pcap import write_packets
 
 SIDS_PER_CASE = 100
@@ -67,7 +71,7 @@ def test_parsing_goes_on_after_a_loss(tmp_path):
     assert failures(LOSSES, run_weir(*write_inputs(tmp_path, LOSSES))) == []
 
 
-def run_one_flow(folder, options, messages):
+def write_one_flow(folder, options, messages):
     (folder / "one.rules").write_text(f"alert http any any -> any any ({options} sid:1;)\n")
     capture = write_packets(folder / "one.pcap", converse(connection_number(0), messages))
     return folder / "one.rules", capture, folder / "logs"
@@ -79,7 +83,7 @@ def run_one_flow(folder, options, messages):
     ids=["unwanted", "past the limit"],
 )
 def test_the_host_does_not_get_a_body_that_no_rule_reads(tmp_path, options, most_bytes):
-    inputs = run_one_flow(tmp_path, options, talk(GET, ok(NOISE), NEXT, ok(b"next")))
+    inputs = write_one_flow(tmp_path, options, talk(GET, ok(NOISE), NEXT, ok(b"next")))
     assert len(run_weir(*inputs)) == 1
     assert read_stats(tmp_path / "logs")["host_bytes"] < most_bytes
 
@@ -92,7 +96,7 @@ def test_an_alert_describes_its_exchange(request, tmp_path, engine):
     )
     headers = b"Content-Type: a/b; c\r\nLocation: /l\r\nContent-Range: bytes 0-3/4\r\n"
     messages = talk(question, counted(b"HTTP/1.1 302 Found", b"body", headers))
-    inputs = run_one_flow(tmp_path, 'file.data; content:"body";', messages)
+    inputs = write_one_flow(tmp_path, 'file.data; content:"body";', messages)
     if engine == "weir":
         (alert,) = run_weir(*inputs)
     else:
@@ -118,9 +122,21 @@ def test_an_alert_describes_its_exchange(request, tmp_path, engine):
 def test_a_flow_first_seen_at_its_response_is_turned_round(tmp_path):
     connection = connection_number(0)
     packets = [connection.packet(SERVER, 0, ok()), connection.packet(CLIENT, 0, NEXT, len(ok()))]
-    rules, _, logs = run_one_flow(tmp_path, 'flow:to_server; http.uri; content:"/next";', [])
+    rules, _, logs = write_one_flow(tmp_path, 'flow:to_server; http.uri; content:"/next";', [])
     capture = write_packets(tmp_path / "midstream.pcap", packets)
     assert len(run_weir(rules, capture, logs, "--midstream")) == 1
+
+
+def test_a_forged_fin_does_not_end_a_message(tmp_path):
+    connection, sent = connection_number(0), 0
+    message = post(gzip.compress(TEXT), b"Content-Encoding: gzip\r\n")
+    packets = connection.handshake()
+    for piece in message[:40], message[40:-30], message[-30:]:
+        packets.append(connection.packet(CLIENT, sent, piece))
+        sent += len(piece)
+        packets.append(connection.packet(CLIENT, sent, flags=FIN | ACK))
+    rules, _, logs = write_one_flow(tmp_path, 'http.request_body; content:"</html>";', [])
+    assert len(run_weir(rules, write_packets(tmp_path / "fin.pcap", packets), logs)) == 1
 
 
 def mutated(chooser, payload):

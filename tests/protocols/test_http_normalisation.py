@@ -29,7 +29,7 @@ URI_STARTS = [
     b"x://u:p@h:80",
     b"http://[::A]",
 ]
-NAMES = [b"A", b"a", b"B ", b"", b"Cookie", b"Set-Cookie", b"User-Agent", b"user-agent\t", b"x y"]
+NAMES = [b"A", b"a", b"B ", b"", b"Cookie", b"Set-Cookie", b"User-Agent", b"user-agent\t", b"x\0y"]
 VALUES = [b"", b" ", b"\t", b"v", b"W", b"a b", b":", b",", b"\xe9"]
 HOST_PIECES = [b"a", b"b.", b".", b":", b"80", b" ", b"[", b"]", b"%41", b"@"]
 

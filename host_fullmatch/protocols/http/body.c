@@ -193,15 +193,22 @@ void body_inspect(struct exchange *exchange, unsigned direction)
     announce(exchange, direction, false);
 }
 
-void body_finish(struct exchange *exchange, unsigned direction)
+void body_settle(struct exchange *exchange, unsigned direction)
 {
     struct body *body = body_of(exchange, direction);
 
     for (unsigned layer = 0; layer < BODY_LAYER_LIMIT && !body->is_closed; layer++)
         if (body->layers[layer] && inflater_was_mistaken(body->layers[layer]))
             keep_undecoded(exchange, direction, layer);
-    free_layers(body, 0);
     announce(exchange, direction, true);
+}
+
+void body_finish(struct exchange *exchange, unsigned direction)
+{
+    struct body *body = body_of(exchange, direction);
+
+    body_settle(exchange, direction);
+    free_layers(body, 0);
     if (body->content.length > KEPT_LIMIT) {
         start_over(body);
         growing_free(exchange->session, &body->content);

@@ -36,6 +36,9 @@ void body_lose(struct exchange *exchange, unsigned direction);
 /* Has what was added inspected. */
 void body_inspect(struct exchange *exchange, unsigned direction);
 
+/* Has the body inspected as a whole one. */
+void body_settle(struct exchange *exchange, unsigned direction);
+
 /* The body has ended, though stray bytes may yet be added to it. */
 void body_finish(struct exchange *exchange, unsigned direction);
 

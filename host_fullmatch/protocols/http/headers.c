@@ -112,10 +112,8 @@ static struct header split_header(unsigned direction, struct bytes line)
 {
     struct bytes name = text_first(line, find_byte(line, ':'));
 
-    if (direction == HTTP_REQUEST &&
-        (name.length == line.length || find_byte(name, 0) < name.length))
-        return (struct header){.name = text_first(line, 0), .value = line};
-    if (name.length == line.length)
+    if (name.length == line.length ||
+        (direction == HTTP_REQUEST && find_byte(name, 0) < name.length))
         return (struct header){.name = text_first(line, 0), .value = trim(line, is_blank)};
     return (struct header){
         .name = direction == HTTP_REQUEST ? trim_end(name, is_blank) : trim_end(name, is_space),

@@ -343,7 +343,8 @@ static void add_stray(struct reading *reading, struct bytes bytes)
     }
     add_to_body(reading, bytes);
     reader->pending.length = 0;
-    reader->place = ends_line(bytes) ? BETWEEN_MESSAGES : IN_STRAY_LINE;
+    if (reader->place != ADRIFT)
+        reader->place = ends_line(bytes) ? BETWEEN_MESSAGES : IN_STRAY_LINE;
 }
 
 /* With no request outstanding, the server takes any line for one. */
@@ -388,18 +389,24 @@ static void read_stray_line(struct reading *reading)
         reading->reader->place = BETWEEN_MESSAGES;
 }
 
+/* What precedes the next response is likely the body of one whose head was lost. */
+static void use_line_adrift(struct reading *reading, struct bytes line)
+{
+    uint32_t start = start_line_find(reading->direction, line);
+
+    if (reading->direction == HTTP_RESPONSE && start > 0)
+        add_stray(reading, text_first(line, start));
+    reading->reader->pending.length = 0;
+    if (start < line.length && reading->reader->place != STOPPED)
+        begin_message(reading, bytes_after(line, start));
+}
+
 static void read_adrift(struct reading *reading)
 {
     struct bytes line = read_line(reading);
 
-    if (!ends_line(line))
-        return;
-
-    uint32_t start = start_line_find(reading->direction, line);
-    if (start < line.length)
-        begin_message(reading, bytes_after(line, start));
-    else
-        reading->reader->pending.length = 0;
+    if (ends_line(line))
+        use_line_adrift(reading, line);
 }
 
 /* ---- Bodies ---- */
@@ -518,19 +525,49 @@ void reading_feed(struct reading *reading, struct bytes bytes)
     skip_unwanted_body(reading);
 }
 
-void reading_end(struct reading *reading)
+/* Has what there is of a message inspected. */
+static void flush(struct reading *reading)
 {
     struct reader *reader = reading->reader;
+    struct bytes pending = growing_bytes(&reader->pending);
 
-    if (reader->place == BETWEEN_MESSAGES && reader->pending.length > 0)
-        use_line_between_messages(reading, growing_bytes(&reader->pending));
+    if (reader->place == BETWEEN_MESSAGES && pending.length > 0)
+        use_line_between_messages(reading, pending);
+    else if (reader->place == ADRIFT && pending.length > 0)
+        use_line_adrift(reading, pending);
     else if (reader->place == IN_CHUNK_SIZE && message_of(reading)->body_length == 0)
-        add_to_body(reading, growing_bytes(&reader->pending));
+        add_to_body(reading, pending);
     if (reader->place == IN_HEADERS)
         inspect_headers(reading);
     else if (reader->place == IN_TRAILERS)
         finish_trailers(reading);
-    finish_body(reading);
+    if (reader->exchange)
+        body_settle(reader->exchange, reading->direction);
+}
+
+/* A FIN may be forged, so the reader keeps its place. */
+void reading_end(struct reading *reading)
+{
+    struct reader *reader = reading->reader;
+    struct reader before = *reader;
+
+    reader->pending = (struct growing){0};
+    if (growing_append(reading->session, &reader->pending, growing_bytes(&before.pending)))
+        flush(reading);
+    growing_free(reading->session, &reader->pending);
+    before.exchange = reader->exchange;
+    if (reader->place == STOPPED)
+        before.place = STOPPED;
+    *reader = before;
+}
+
+static void go_adrift(struct reading *reading)
+{
+    struct reader *reader = reading->reader;
+
+    flush(reading);
+    if (reader->exchange)
+        body_lose(reader->exchange, reading->direction);
     reader->pending.length = reader->line_start = 0;
     if (reader->place != STOPPED)
         reader->place = ADRIFT;
@@ -542,7 +579,7 @@ void reading_lose(struct reading *reading, uint32_t length)
     bool is_counted = reader->place == IN_COUNTED_BODY || reader->place == IN_CHUNK;
 
     if (reader->place != IN_ENDLESS_BODY && (!is_counted || length > reader->framing.remaining)) {
-        reading_end(reading);
+        go_adrift(reading);
         return;
     }
     message_of(reading)->body_length += length;

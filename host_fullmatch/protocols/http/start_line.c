@@ -3,6 +3,7 @@
 #include <rte_common.h>
 
 #define LONGEST_METHOD 32u
+#define HTTP2_PREFACE TEXT("PRI * HTTP/2.0\r\n")
 
 /* Only so much of an unfinished line is examined, since that happens for each of its pieces. */
 #define TELLING_LENGTH 64u
@@ -163,7 +164,7 @@ static enum detection detect_request(struct bytes text, bool is_all)
 {
     uint32_t end = find_kind(text, is_outside_token);
 
-    if (!start_line_is_possible(HTTP_REQUEST, text))
+    if (!start_line_is_possible(HTTP_REQUEST, text) || starts_caseless(text, HTTP2_PREFACE))
         return DETECTED_NOT;
     if (end == text.length)
         return DETECTED_MAYBE;
