@@ -109,7 +109,7 @@ class Buffer(enum.IntEnum):
     SSH_HASSH_SERVER_STRING = enum.auto()
 
     FTP_BOUNCE = enum.auto()
-    """Present, as the command's line, when a PORT command names another address than the client's."""
+    """The line of a PORT command that names another address than the client's."""
 
     IPV4_HEADER = enum.auto()
     IPV6_HEADER = enum.auto()
@@ -144,7 +144,9 @@ class BufferTraits:
 def _traits(
     services: set[Service], stage: Stage, names: str, **more: bool
 ) -> dict[Buffer, BufferTraits]:
-    return {Buffer[name]: BufferTraits(frozenset(services), stage, **more) for name in names.split()}
+    return {
+        Buffer[name]: BufferTraits(frozenset(services), stage, **more) for name in names.split()
+    }
 
 
 _HTTP, _TLS, _SSH = {Service.HTTP}, {Service.TLS}, {Service.SSH}
