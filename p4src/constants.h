@@ -66,6 +66,9 @@
 #define WEIR_PROTOCOL_UDP 17
 #define WEIR_PROTOCOL_ICMPV6 58
 
+/* The most bytes of IPv6 extension headers that the parser can hold. */
+#define WEIR_LONGEST_CHAIN 264
+
 #define WEIR_PORT_TEREDO 3544
 #define WEIR_PORT_VXLAN 4789
 #define WEIR_PORT_GENEVE 6081

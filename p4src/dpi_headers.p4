@@ -70,6 +70,7 @@ header host_t {
 
     // The slow path. `parcel` is the host's number for a packet that it offered, and 0 for a frame
     // from the wire. An offer says how many tunnels it came out of; a judged frame has the rest.
+    // An offer may also set `l4_offset` and `protocol`, to lead past IPv6 extension headers.
     bit<32> parcel;
     bit<8> tunnels;
     bit<8> layer;

@@ -141,6 +141,9 @@ struct metadata_t {
     bit<8> outcome;
     bit<8> layer;
     bit<32> parcel;
+    // Where the host says that the IPv6 extension headers end, or 0, and what follows them.
+    bit<16> chain_end;
+    bit<8> chain_protocol;
 
     // The packet's matches together with those that stick to its flow.
     bit<32> classes;

@@ -33,6 +33,7 @@ parser WeirParser(packet_in packet, out headers_t hdr, inout metadata_t meta,
         meta.outcome = WEIR_OUTCOME_PERMITTED;
         meta.layer = WEIR_LAYER_NONE;
         meta.parcel = 0;
+        meta.chain_end = 0;
         meta.wire_port = standard.ingress_port;
         transition select(standard.ingress_port) {
             HOST_PORT: host;
@@ -54,6 +55,8 @@ parser WeirParser(packet_in packet, out headers_t hdr, inout metadata_t meta,
 
     state parcel {
         meta.parcel = hdr.host.parcel;
+        meta.chain_end = hdr.host.l4_offset;
+        meta.chain_protocol = hdr.host.protocol;
         transition ethernet;
     }
 
@@ -142,14 +145,40 @@ parser WeirParser(packet_in packet, out headers_t hdr, inout metadata_t meta,
         hdr.request.protocol = hdr.ipv6.next_header;
         hdr.request.l4_offset = hdr.request.l3_offset + 40;
         transition select(hdr.ipv6.version, hdr.ipv6.next_header) {
-            (6, IPV6_HOP_BY_HOP): ipv6_extension;
-            (6, IPV6_ROUTING): ipv6_extension;
-            (6, IPV6_DESTINATION_OPTIONS): ipv6_extension;
+            (6, IPV6_HOP_BY_HOP): ipv6_usual_extension;
+            (6, IPV6_ROUTING): ipv6_usual_extension;
+            (6, IPV6_DESTINATION_OPTIONS): ipv6_usual_extension;
             (6, IPV6_FRAGMENT): ipv6_fragment;
-            (6, IPV6_AUTHENTICATION): wrapper;
-            (6, IPV6_SHIM): wrapper;
+            (6, IPV6_AUTHENTICATION): ipv6_rare_extension;
+            (6, IPV6_SHIM): ipv6_rare_extension;
             (6, _): transport;
             default: accept;
+        }
+    }
+
+    state ipv6_usual_extension {
+        transition select(meta.chain_end) {
+            0: ipv6_extension;
+            default: ipv6_measured_chain;
+        }
+    }
+
+    state ipv6_rare_extension {
+        transition select(meta.chain_end) {
+            0: wrapper;
+            default: ipv6_measured_chain;
+        }
+    }
+
+    state ipv6_measured_chain {
+        packet.extract(hdr.ipv6_extension);
+        packet.extract(hdr.ipv6_extension_rest,
+                       (bit<32>)(meta.chain_end - hdr.request.l4_offset - 8) << 3);
+        hdr.request.protocol = meta.chain_protocol;
+        hdr.request.l4_offset = meta.chain_end;
+        transition select(meta.chain_protocol) {
+            IPV6_FRAGMENT: fragment;
+            default: transport;
         }
     }
 
@@ -182,7 +211,7 @@ parser WeirParser(packet_in packet, out headers_t hdr, inout metadata_t meta,
     // With no offset and no more to come, it is only another extension header.
     state ipv6_fragment {
         transition select(packet.lookahead<bit<32>>()) {
-            0 &&& 0xfff9: wrapper;
+            0 &&& 0xfff9: ipv6_rare_extension;
             default: fragment;
         }
     }

@@ -3,6 +3,8 @@
 #include <netinet/in.h>
 #include <string.h>
 
+#include "p4src/constants.h"
+
 #define PROTOCOL_SHIM6 140
 #define SEGMENT_ROUTING 4
 #define UNIT 8
@@ -54,6 +56,11 @@ bool transport_find(struct transport *transport, const struct packet *packet)
     /* Without a stated length, a packet is as long as its frame. */
     return transport->rest.bytes + transport->rest.length - packet->ip.bytes <=
            IP6_BYTES + LARGEST_IP_LENGTH;
+}
+
+bool extensions_fit_parser(const struct packet *packet, const struct transport *transport)
+{
+    return transport->rest.bytes - packet->ip.bytes <= IP6_BYTES + WEIR_LONGEST_CHAIN;
 }
 
 static uint8_t *write_final_destination(const struct transport *transport, uint8_t *at)

@@ -13,6 +13,9 @@ struct transport {
 /* False if the IP header is not sound, or an extension header runs past the packet. */
 bool transport_find(struct transport *transport, const struct packet *packet);
 
+/* Whether the P4 parser can pass the extension headers, once it is told where they end. */
+bool extensions_fit_parser(const struct packet *packet, const struct transport *transport);
+
 /* Writes an IPv6 packet's frame without its extension headers, and returns its end. Only the final
  * destination stays, in a routing header, because the transport's checksum covers it. */
 uint8_t *extensions_strip(const struct packet *packet, const struct transport *transport,

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host_fullmatch/slow_path/message.h"
 #include "p4src/constants.h"
-#include "p4src/dpi_codec.h"
 
 struct held_frame {
     struct held_frame *next;
@@ -13,21 +13,12 @@ struct held_frame {
     uint8_t bytes[];
 };
 
-static void send_message(const struct host_config *config, const struct weir_host *message,
-                         const uint8_t *frame, uint32_t length)
-{
-    uint8_t header[WEIR_HOST_BYTES];
-
-    weir_host_write(message, header);
-    config->send(config->link, header, frame, length);
-}
-
 static void release(const struct host_config *config, uint16_t wire_port, const uint8_t *frame,
                     uint32_t length)
 {
     struct weir_host message = {.kind = WEIR_KIND_RELEASE, .wire_port = wire_port};
 
-    send_message(config, &message, frame, length);
+    message_send(config, &message, frame, length);
 }
 
 bool parcel_start(struct parcel *parcel, const struct host_config *config,
@@ -78,19 +69,6 @@ void parcel_join(struct parcel *parcel, const struct parcel *other)
     parcel_note_outcome(parcel, other->outcome);
 }
 
-void parcel_offer(const struct parcel *parcel, const struct host_config *config, uint32_t number,
-                  const uint8_t *frame, uint32_t length)
-{
-    struct weir_host message = {
-        .kind = WEIR_KIND_OFFER,
-        .wire_port = parcel->wire_port,
-        .parcel = number,
-        .tunnels = parcel->tunnels,
-    };
-
-    send_message(config, &message, frame, length);
-}
-
 void parcel_settle(struct parcel *parcel, const struct host_config *config)
 {
     struct weir_host tally = {.kind = WEIR_KIND_TALLY, .outcome = parcel->outcome};
@@ -102,6 +80,6 @@ void parcel_settle(struct parcel *parcel, const struct host_config *config)
         free(held);
     }
     for (uint32_t i = 0; i < parcel->frame_count; i++)
-        send_message(config, &tally, NULL, 0);
+        message_send(config, &tally, NULL, 0);
     *parcel = (struct parcel){0};
 }

@@ -32,9 +32,6 @@ void parcel_note_outcome(struct parcel *parcel, uint8_t outcome);
 /* `other` must not be used again. A parcel of zeros is an empty one. */
 void parcel_join(struct parcel *parcel, const struct parcel *other);
 
-void parcel_offer(const struct parcel *parcel, const struct host_config *config, uint32_t number,
-                  const uint8_t *frame, uint32_t length);
-
 /* Has each frame counted, and releases or drops those that are held. */
 void parcel_settle(struct parcel *parcel, const struct host_config *config);
 

@@ -7,6 +7,7 @@
 
 #include "host_fullmatch/slow_path/datagram.h"
 #include "host_fullmatch/slow_path/extensions.h"
+#include "host_fullmatch/slow_path/message.h"
 #include "host_fullmatch/slow_path/parcel.h"
 #include "host_fullmatch/slow_path/tunnels.h"
 #include "p4src/constants.h"
@@ -77,6 +78,16 @@ static bool has_timed_out(const struct slow_path *path, uint64_t since)
     return path->now > since && path->now - since > TIMEOUT_NANOSECONDS;
 }
 
+static bool find_packet(struct packet *packet, const struct parcel *parcel, const uint8_t *frame,
+                        uint32_t length)
+{
+    /* Only a tap has frames that were cut short, and nothing says by how much. */
+    struct rest rest = {frame, length, parcel->is_enforced ? 0 : LARGEST_IP_LENGTH};
+
+    *packet = (struct packet){0};
+    return packet_find(packet, ETHERTYPE_ETHERNET, rest);
+}
+
 /* Offers */
 
 static struct offer *open_offer(struct slow_path *path, uint32_t number)
@@ -114,6 +125,25 @@ static void abandon_offer(struct slow_path *path, struct offer *offer)
     give_up(path, &parcel, &path->counters->offers_lost);
 }
 
+static void send_offer(struct slow_path *path, const struct offer *offer, uint32_t length)
+{
+    struct weir_host message = {
+        .kind = WEIR_KIND_OFFER,
+        .wire_port = offer->parcel.wire_port,
+        .parcel = offer->number,
+        .tunnels = offer->parcel.tunnels,
+    };
+    struct packet packet;
+    struct transport transport;
+
+    if (find_packet(&packet, &offer->parcel, path->frame, length) &&
+        transport_find(&transport, &packet) && extensions_fit_parser(&packet, &transport)) {
+        message.l4_offset = transport.rest.bytes - path->frame;
+        message.protocol = *transport.protocol;
+    }
+    message_send(path->config, &message, path->frame, length);
+}
+
 /* Offers the frame that has been written, up to `end`. */
 static void make_offer(struct slow_path *path, struct parcel *parcel, const uint8_t *end)
 {
@@ -134,7 +164,7 @@ static void make_offer(struct slow_path *path, struct parcel *parcel, const uint
     *offer = (struct offer){path->offers_made, path->now, *parcel};
     path->held_bytes += parcel->held_bytes;
     path->counters->offers++;
-    parcel_offer(parcel, path->config, offer->number, path->frame, length);
+    send_offer(path, offer, length);
 }
 
 /* Fragments */
@@ -231,12 +261,12 @@ static void unwrap(struct slow_path *path, struct parcel *parcel, const struct p
         packet->ip.bytes - frame == ETHERNET_BYTES + packet->tag_count * TAG_BYTES;
     struct transport transport;
 
-    if (!has_plain_link)
-        make_offer(path, parcel, packet_write(packet, path->frame));
-    else if (packet->ethertype == ETHERTYPE_IP6 && transport_find(&transport, packet))
+    if (has_plain_link && !transport_find(&transport, packet))
+        give_up(path, parcel, &path->counters->malformed_layers);
+    else if (has_plain_link && !extensions_fit_parser(packet, &transport))
         make_offer(path, parcel, extensions_strip(packet, &transport, path->frame));
     else
-        give_up(path, parcel, &path->counters->malformed_layers);
+        make_offer(path, parcel, packet_write(packet, path->frame));
 }
 
 static void enter_tunnel(struct slow_path *path, struct parcel *parcel, const struct packet *outer)
@@ -258,13 +288,11 @@ static void enter_tunnel(struct slow_path *path, struct parcel *parcel, const st
 static void open_layer(struct slow_path *path, struct parcel *parcel, uint8_t layer,
                        const uint8_t *frame, uint32_t length)
 {
-    /* Only a tap has frames that were cut short, and nothing says by how much. */
-    struct rest rest = {frame, length, parcel->is_enforced ? 0 : LARGEST_IP_LENGTH};
-    struct packet packet = {0};
+    struct packet packet;
 
     if (layer == WEIR_LAYER_NONE) {
         parcel_settle(parcel, path->config);
-    } else if (!packet_find(&packet, ETHERTYPE_ETHERNET, rest)) {
+    } else if (!find_packet(&packet, parcel, frame, length)) {
         path->counters->nothing_inside++;
         parcel_settle(parcel, path->config);
     } else if (layer == WEIR_LAYER_FRAGMENT) {

@@ -4,7 +4,6 @@
 #include "microc/platform.h"
 
 #define ALL_ONES 0xffff
-#define IPV6_ROUTING 43
 #define SEGMENT_ROUTING 4
 
 static uint32_t sum_of(const uint8_t *bytes, uint32_t length)
@@ -13,15 +12,22 @@ static uint32_t sum_of(const uint8_t *bytes, uint32_t length)
 }
 
 /* While a routing header has segments left, the checksum covers the last of them. */
-static const uint8_t *final_destination(const uint8_t *ipv6)
+static const uint8_t *final_destination(const uint8_t *ipv6, const uint8_t *transport)
 {
-    const uint8_t *routing = ipv6 + sizeof(struct rte_ipv6_hdr);
-    uint32_t units = routing[1];
+    const uint8_t *destination = ipv6 + offsetof(struct rte_ipv6_hdr, dst_addr);
+    const uint8_t *header = ipv6 + sizeof(struct rte_ipv6_hdr);
 
-    if (ipv6[6] != IPV6_ROUTING || !routing[3] || units < 2)
-        return ipv6 + offsetof(struct rte_ipv6_hdr, dst_addr);
-    /* A segment routing header lists them backwards. */
-    return routing[2] == SEGMENT_ROUTING ? routing + 8 : routing + 8 + (size_t)8 * (units - 2);
+    for (uint8_t kind = ipv6[6]; header < transport;) {
+        size_t units = kind == IPPROTO_FRAGMENT ? 0 : header[1];
+        const uint8_t *next = header + 8 + (kind == IPPROTO_AH ? 4 : 8) * units;
+
+        /* A segment routing header lists them backwards. */
+        if (kind == IPPROTO_ROUTING && units >= 2 && next <= transport && header[3])
+            destination = header[2] == SEGMENT_ROUTING ? header + 8 : next - 16;
+        kind = header[0];
+        header = next;
+    }
+    return destination;
 }
 
 int weir_frame_checksums_hold(const struct weir_frame *frame,
@@ -48,6 +54,6 @@ int weir_frame_checksums_hold(const struct weir_frame *frame,
         sum += sum_of(network + offsetof(struct rte_ipv4_hdr, src_addr), 8);
     else
         sum += sum_of(network + offsetof(struct rte_ipv6_hdr, src_addr), 16) +
-               sum_of(final_destination(network), 16);
+               sum_of(final_destination(network, transport), 16);
     return sum % ALL_ONES == 0;
 }

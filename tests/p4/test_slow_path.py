@@ -63,6 +63,18 @@ def test_each_depth_of_tunnels_has_its_own_flows(nic):
     assert len({(run.request.outer_vlan, run.request.inner_vlan) for run in runs}) == 9
 
 
+@pytest.mark.parametrize("kind", [C.KIND_OFFER, C.KIND_VERDICT])
+@pytest.mark.parametrize("size", [8, 28, C.LONGEST_CHAIN])
+@pytest.mark.parametrize("first", [0, 44, 51])
+def test_the_host_leads_the_parser_past_extension_headers(nic, kind, size, first):
+    plain = udp_frame("2001:db8::1", "2001:db8::2")
+    frame = plain[:20] + bytes([first]) + plain[21:54] + bytes(size) + plain[54:]
+    run = send_message(nic, kind, frame, parcel=1, l4_offset=54 + size, protocol=C.PROTOCOL_UDP)
+    assert (run.request.payload_offset, run.request.destination_port) == (62 + size, 53)
+    assert judged(run) == (1, C.LAYER_NONE, C.OUTCOME_PERMITTED)
+    assert run.frame[HOST_HEADER.size :] == frame
+
+
 def test_select_bypasses_a_tunnel_but_nothing_whose_ports_it_cannot_see(nic):
     nic.load(default("select", "bypass"))
     assert nic.send(TUNNEL).port == OUT_PORT

@@ -79,6 +79,10 @@ FOR_IPV6 = {
     "chain": lambda f: extended(f, *CHAIN),
     "authentication": lambda f: extended(f, extension(AUTHENTICATION, 24)),
     "long extension": lambda f: extended(f, extension(OPTIONS, 1024)),
+    "longest chain": lambda f: extended(f, CHAIN[0], extension(OPTIONS, 256)),
+    "long chain, fragments": lambda f: [
+        extended(p, extension(OPTIONS, 264), *CHAIN[1:]) for p in cut(f)
+    ],
     "atomic fragment": lambda f: extended(f, extension(FRAGMENT)),
     "extension, fragments": lambda f: [extended(piece, CHAIN[0]) for piece in cut(f)],
     "chain, fragments": lambda f: [extended(piece, *CHAIN) for piece in cut(f)],
