@@ -15,11 +15,12 @@ from dfa_compiler.protocols import Service
 
 _ANY_BYTE = bytes(range(256))
 _LETTERS = string.ascii_letters.encode()
+_HTTP_TOKEN = _LETTERS + string.digits.encode() + b"!#$%&'*+-.^_`|~"
 _TCP, _UDP = Transport.TCP, Transport.UDP
 
 _OPENINGS: dict[Service, list[tuple[Transport, int, bytes]]] = {
     Service.FAILED: [(_TCP, ANY_PORT, _ANY_BYTE), (_UDP, ANY_PORT, _ANY_BYTE)],
-    Service.HTTP: [(_TCP, ANY_PORT, _LETTERS + string.whitespace.encode() + b"\0")],
+    Service.HTTP: [(_TCP, ANY_PORT, _HTTP_TOKEN + string.whitespace.encode() + b"\0")],
     # A record, or the length of an SSLv2 hello.
     Service.TLS: [(_TCP, ANY_PORT, b"\x15\x16\x17\x80\x81"), (_TCP, 443, _ANY_BYTE)],
     Service.DNS: [(_TCP, 53, _ANY_BYTE), (_UDP, 53, _ANY_BYTE)],

@@ -191,6 +191,7 @@ _HEADS = [
     _request("blank lines first", b"\r\n\n\r\n" + NEXT, ("http.uri", b"/next")),
     _request("many blank lines", b"\r\n" * 400 + NEXT, ("http.uri", b"/next")),
     _request("unknown method", b"FETCH /x HTTP/1.1\r\n\r\n", ("http.method", b"FETCH")),
+    _request("method of digits", b"1-2 /x HTTP/1.1\r\n\r\n", ("http.method", b"1-2")),
     _request("tabs", b"get\t/x\tHTTP/1.1\r\n\r\n", ("http.uri", b"/x"), ("http.method", b"get")),
     _request("space in target", b"GET /a b HTTP/1.1\r\n\r\n", ("http.protocol", b"b HTTP/1.1")),
     _request(
