@@ -11,6 +11,7 @@ CASES = [
     # The client of the first case is 10.0.1.1.
     Case("own address", [*LOGIN, client(b"PORT 10,0,1,1,4,1\r\n"), OK], silent=["ftpbounce;"]),
     Case("by the client", [*LOGIN, client(b"LIST\r\n"), OK], [SEES_LIST], ["smtp: " + SEES_LIST]),
+    Case("greeting", LOGIN, ['flow:to_client; content:"220 Ready";']),
     Case("any port", [*LOGIN, client(b"LIST\r\n"), OK], [SEES_LIST], ports=(40000, 7000)),
     Case("by the server", [server(b"220 (a)\r\n"), client(b"LIST\r\n"), OK], [SEES_LIST]),
     Case("by neither", [GREETING, client(b"LIST\r\n"), OK], silent=[SEES_LIST]),

@@ -146,6 +146,17 @@ CASES = [
         [SNI],
         ports=(40000, 25),
     ),
+    Case(
+        "early data",
+        [HELLO_1_3, client(CHANGE_CIPHER, DATA, record(23, b"attack"))],
+        [SEES_ATTACK],
+        like_suricata=False,
+    ),
+    Case(
+        "handshake after early data",
+        [HELLO_1_3, client(CHANGE_CIPHER, DATA), ANSWER_1_3, *ATTACK],
+        silent=[SEES_ATTACK],
+    ),
     Case("any port", [HELLO, ANSWER], [SNI, SUBJECT], ports=(40000, 7000)),
     Case(
         "hello in two records",

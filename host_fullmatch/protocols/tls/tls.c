@@ -13,6 +13,9 @@
 /* More than any lawful hello. Of a longer chain, the certificates that fit are read. */
 #define LONGEST_MESSAGE (256u * 1024u)
 
+/* Four times what servers commonly accept. */
+#define MOST_EARLY_DATA 65536u
+
 enum record_type {
     CHANGE_CIPHER_SPEC = 20,
     ALERT = 21,
@@ -25,6 +28,7 @@ struct tls_stream {
     struct short_field record_header;
     uint8_t record_type; /* Or SSL2_MARK. */
     uint32_t record_left;
+    uint32_t early_data;
 
     struct short_field message_header;
     bool is_in_message;
@@ -164,12 +168,18 @@ static bool is_encrypted_by_data(const struct tls *tls, unsigned direction)
 
 static void begin_data(struct session *session, struct tls *tls, unsigned direction)
 {
+    struct tls_stream *stream = &tls->streams[direction];
+
     if (is_encrypted_by_data(tls, direction)) {
         tls->streams[0].is_stopped = tls->streams[1].is_stopped = true;
         session_encrypted(session);
-    } else if (!tls->handshake.sides[direction].has_valid_hello &&
-               !tls->handshake.sides[direction].has_random) {
-        /* The handshake was missed, or there is none. */
+        return;
+    }
+    /* Only a client's early data can have more of the handshake after it. */
+    stream->early_data += RECORD_HEADER_SIZE + stream->record_left;
+    if (direction == 1 || !tls->handshake.sides[0].has_random ||
+        stream->early_data > MOST_EARLY_DATA) {
+        stream->has_shown_all = true;
         stop(session, tls, direction);
     }
 }
