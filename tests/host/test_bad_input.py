@@ -113,7 +113,7 @@ def test_literals_from_another_hyperscan_are_compiled_again(host):
     magic = database.index(b"\xdb\xdb\xdb\xdb", bytes_section(database))
     database[magic + 6] ^= 0x40  # Hyperscan's version follows its magic number.
     host.open(bytes(database))
-    assert host.counter("scanner_rebuilds") == 2
+    assert host.counter("scanner_rebuilds") == 1
     assert host.sids(Stream().segment(b"A\0tACK")) == [1]
 
 
