@@ -251,6 +251,11 @@ _BODIES = [
         ("http.uri", b"/next"),
         beyond_suricata=True,
     ),
+    Case(
+        "a word beyond the length, overtaken by the answer",
+        talk(b"POST / HTTP/1.1\r\nContent-Length: 1\r\n\r\nword", ok(b"fine")),
+        [request_has("http.request_body", b"word")],
+    ),
     _request(
         "chunk extensions and trailers",
         _CHUNKED_POST + b"2;a=b\r\nab\r\n 01\nc\n0\r\nUser-Agent: late\r\n\r\n",

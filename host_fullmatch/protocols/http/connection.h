@@ -33,6 +33,8 @@ struct reader {
     struct framing framing;
     struct growing pending; /* An unfinished line, or the header lines so far. */
     uint32_t line_start;    /* In `pending`. */
+    /* Decided at the line's first byte, so that an answer which overtakes it changes nothing. */
+    bool takes_any_line;
 };
 
 /* Begins zeroed. */

@@ -322,7 +322,7 @@ static void begin_message(struct reading *reading, struct bytes whole)
     message->parts = start_line_split(reading->direction, growing_bytes(&message->line));
     put_text(&headers, after);
     growing_free(reading->session, &reader->pending);
-    *reader = (struct reader){IN_HEADERS, reader->exchange, {0}, headers, headers.length};
+    *reader = (struct reader){IN_HEADERS, reader->exchange, {0}, headers, headers.length, false};
     inspect(reading, WEIR_STAGE_FIRST);
 }
 
@@ -363,7 +363,7 @@ static void use_line_between_messages(struct reading *reading, struct bytes line
             message_of(reading)->body.content.length > 0)
             add_to_body(reading, line);
         reader->pending.length = 0;
-    } else if (takes_any_line(reading) || start_line_is_plausible(reading->direction, line)) {
+    } else if (reader->takes_any_line || start_line_is_plausible(reading->direction, line)) {
         begin_message(reading, line);
     } else {
         add_stray(reading, line);
@@ -372,11 +372,15 @@ static void use_line_between_messages(struct reading *reading, struct bytes line
 
 static void read_between_messages(struct reading *reading)
 {
-    struct bytes line = read_line(reading);
+    struct reader *reader = reading->reader;
 
+    if (reader->pending.length == 0)
+        reader->takes_any_line = takes_any_line(reading);
+
+    struct bytes line = read_line(reading);
     if (ends_line(line))
         use_line_between_messages(reading, line);
-    else if (!takes_any_line(reading) && !start_line_is_possible(reading->direction, line))
+    else if (!reader->takes_any_line && !start_line_is_possible(reading->direction, line))
         add_stray(reading, line);
 }
 
