@@ -5,7 +5,7 @@ import gzip
 import re
 from dataclasses import replace
 
-from dfa_compiler.model import ByteTest
+from dfa_compiler.model import ByteTest, Content
 from dfa_compiler.protocols import Buffer
 from tests.support.connection import CLIENT, SERVER
 from tests.support.witness_fields import Shape
@@ -40,8 +40,18 @@ def encodings_for(plan):
     """Those that hide a buffer which the rule reads in its normalised form."""
     if plan.wants(Buffer.HTTP_URI) and not plan.wants(*_RAW_URIS):
         yield Encoding.PERCENT
-    if plan.wants(*_BODIES):
-        yield from (Encoding.CHUNKED, Encoding.GZIP)
+    # A 1xx response has no framing, and a compressed body cannot have the length that a rule says.
+    if plan.wants(*_BODIES) and not _start(plan, True, None).startswith(b"HTTP/1.1 1"):
+        yield Encoding.CHUNKED
+        if not _fixes_length(plan):
+            yield Encoding.GZIP
+
+
+def _fixes_length(plan):
+    tests = [test for each in plan.tests.values() for test in each if isinstance(test, Content)]
+    return plan.wants(Buffer.HTTP_CONTENT_LEN) or any(
+        b"content-length:" in test.pattern.lower() for test in tests
+    )
 
 
 def exchange(plan, encoding=None):

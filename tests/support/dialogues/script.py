@@ -1,6 +1,5 @@
 """All that is said on a flow for a rule to fire: the rules that set its flowbits, then itself."""
 
-import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -30,7 +29,6 @@ _SPEAKERS = {
     Service.DCERPC: Speaker(plain.exchange, 135, plain.DCERPC_OPENING),
     None: Speaker(plain.exchange),
 }
-_UNANSWERED = plain.exchange, plain.ftp_exchange
 
 
 @dataclass(frozen=True)
@@ -47,14 +45,15 @@ class Script:
     def messages(self, encoding=None):
         """(sender, bytes). Raises NoWitnessError."""
         speaker = _SPEAKERS[self.service]
-        last = self.plans[-1]
         said = list(speaker.opening)
-        for plan, following in itertools.pairwise(self.plans):
-            said += speaker.exchange(plan)
-            # An answer makes the next message a turn of its own, which anchored rules count from.
-            if speaker.exchange in _UNANSWERED and following.sender is plan.sender:
-                said.append((plan.sender.peer, b"ok\r\n"))
-        return said + (http.exchange(last, encoding) if encoding else speaker.exchange(last))
+        for plan in self.plans:
+            encodes = encoding and plan is self.plans[-1]
+            more = http.exchange(plan, encoding) if encodes else speaker.exchange(plan)
+            # Anchored rules count from the start of a turn, so each message gets its own.
+            if said and said[-1][0] is more[0][0]:
+                said.append((more[0][0].peer, b"NOOP\r\n"))
+            said += more
+        return said
 
     def encodings(self):
         return list(http.encodings_for(self.plans[-1])) if self.service is Service.HTTP else []

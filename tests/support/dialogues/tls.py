@@ -9,6 +9,7 @@ from tests.support.witness_fields import Shape
 from tests.support.witness_plan import PAYLOAD
 
 _CLIENT_HELLO, _SERVER_HELLO, _CERTIFICATE, _SERVER_HELLO_DONE = 1, 2, 11, 14
+_CLIENT_KEY_EXCHANGE = 16
 _SERVER_NAME, _SESSION_TICKET = 0, 35
 _CIPHER = b"\xc0\x2f"
 _INTEGER, _BITS, _OCTETS, _OID, _UTF8, _TIME, _SEQUENCE, _SET = 2, 3, 4, 6, 12, 23, 0x30, 0x31
@@ -46,6 +47,8 @@ def exchange(plan):
     answer += _record(_SERVER_HELLO_DONE, b"")
     messages = [(CLIENT, _record(_CLIENT_HELLO, offer)), (SERVER, answer)]
     if raw and not plan.allows(PAYLOAD, messages[plan.sender][1]):
+        if plan.sender is SERVER:
+            messages.append((CLIENT, _record(_CLIENT_KEY_EXCHANGE, _sized(1, b"key"))))
         messages.append((plan.sender, raw))
     return messages
 
