@@ -188,7 +188,7 @@ class ByteMath:
 
 @dataclass(frozen=True, slots=True)
 class Size:
-    """`low <= size <= high`, or its opposite: of the whole buffer, or of what follows the cursor."""
+    """`low <= size <= high`, or its opposite: of the buffer, or of what follows the cursor."""
 
     low: int
     high: int

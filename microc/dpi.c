@@ -9,6 +9,7 @@
 #include "microc/stream.h"
 
 #define DIRECTION_FACTS (WEIR_FACT_TO_SERVER | WEIR_FACT_TO_CLIENT)
+#define FRAME_FACTS (WEIR_FACT_PAYLOAD_IS_NEW | WEIR_FACT_STREAM_END | WEIR_FACT_FIRST_IN_DIRECTION)
 #define FLOWLESS_FACTS \
     (WEIR_FACT_TO_SERVER | WEIR_FACT_NOT_ESTABLISHED | WEIR_FACT_FIRST_IN_DIRECTION)
 
@@ -164,6 +165,18 @@ static void inspect_whole_packet(weir_job_ptr job)
         inspect_without_flow(job, FLOWLESS_FACTS);
 }
 
+/* A datagram has no stream to mislead, so a tap inspects it whatever its checksum says. */
+static int is_spoiled(weir_job_ptr job, uint32_t end)
+{
+    const WEIR_LOCAL struct weir_dpi_request *request = job->request;
+
+    if (job->engine->config.trust_checksums || weir_frame_checksums_hold(job->frame, request, end))
+        return 0;
+    WEIR_COUNT(job, BAD_CHECKSUM);
+    return request->enforce || request->protocol != WEIR_PROTOCOL_UDP ||
+           request->shape != WEIR_SHAPE_WHOLE;
+}
+
 static void inspect_wire_frame(weir_job_ptr job)
 {
     const WEIR_LOCAL struct weir_dpi_request *request = job->request;
@@ -175,9 +188,7 @@ static void inspect_wire_frame(weir_job_ptr job)
         (end > length && request->enforce)) {
         WEIR_COUNT(job, MALFORMED);
         refuse(job);
-    } else if (!job->engine->config.trust_checksums && end <= length &&
-               !weir_frame_checksums_hold(job->frame, request, end)) {
-        WEIR_COUNT(job, BAD_CHECKSUM);
+    } else if (end <= length && is_spoiled(job, end)) {
         if (!refuse(job)) {
             weir_flow_find(job, 0);
             inspect_without_flow(job, job->flow ? flow_facts(job) : FLOWLESS_FACTS);
@@ -199,13 +210,24 @@ static void turn_to_peer(weir_job_ptr job)
     job->message->facts ^= WEIR_FACT_PEER_STREAM | DIRECTION_FACTS;
 }
 
+/* What the peer sent before the protocol was known has yet to meet that protocol's rules. */
+static void revisit_peer(weir_job_ptr job)
+{
+    turn_to_peer(job);
+    job->own->flags &= ~WEIR_SIDE_REVISIT;
+    job->message->facts &= ~FRAME_FACTS;
+    job->message->views = WEIR_VIEW_STREAM;
+    job->stage = WEIR_STAGE_SUSPECT;
+    weir_stream_repeat_window(job);
+    weir_steer(job);
+}
+
 /* A frame carries one window to the host, so this stops at a suspect and its verdict goes on. */
 static void skip_gaps(weir_job_ptr job)
 {
     uint32_t sides;
 
-    job->message->facts &=
-        ~(WEIR_FACT_PAYLOAD_IS_NEW | WEIR_FACT_STREAM_END | WEIR_FACT_FIRST_IN_DIRECTION);
+    job->message->facts &= ~FRAME_FACTS;
     for (sides = 0; sides < 2; sides++) {
         job->message->views = 0;
         while (weir_stream_skip_gap(job)) {
@@ -220,9 +242,11 @@ static void skip_gaps(weir_job_ptr job)
 /* What an ACK or a verdict may have made due on either side of a stream. */
 static void tend_streams(weir_job_ptr job)
 {
-    if ((weir_stream_has_gap(job, job->own, job->peer) ||
-         weir_stream_has_gap(job, job->peer, job->own)) &&
-        !is_settled(job) && weir_flow_lock_both(job))
+    if (job->locks == WEIR_BOTH_SIDES && job->peer->flags & WEIR_SIDE_REVISIT && !is_settled(job))
+        revisit_peer(job);
+    else if ((weir_stream_has_gap(job, job->own, job->peer) ||
+              weir_stream_has_gap(job, job->peer, job->own)) &&
+             !is_settled(job) && weir_flow_lock_both(job))
         skip_gaps(job);
     if (!job->flow || job->stage == WEIR_STAGE_SUSPECT)
         return;

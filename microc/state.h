@@ -60,6 +60,7 @@ struct weir_watch {
 #define WEIR_SIDE_ENDED 0x400u    /* The parser was told of its FIN. */
 #define WEIR_SIDE_JOINED 0x800u   /* It has sent an ACK without a SYN. */
 #define WEIR_SIDE_ASKING 0x1000u  /* It has sent a SYN for another connection. */
+#define WEIR_SIDE_REVISIT 0x2000u /* It spoke before the protocol was known. */
 
 #define WEIR_SENT_SYN(side) (!(~(side)->flags & (WEIR_SIDE_SEEN | WEIR_SIDE_SYN)))
 

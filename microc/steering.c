@@ -89,6 +89,9 @@ void weir_obey(weir_job_ptr job)
     if (steer & WEIR_STEER_BYPASS)
         flow->flags |= WEIR_FLOW_BYPASS;
     if (message->views & WEIR_VIEW_PROTOCOL) {
+        if (flow->service <= WEIR_SERVICE_FAILED && message->service > WEIR_SERVICE_FAILED &&
+            job->peer->edge != job->peer->floor)
+            job->peer->flags |= WEIR_SIDE_REVISIT;
         flow->service = message->service % 32;
         steer_side(&flow->sides[flow->client], steer & WEIR_STEER_FOLLOW_CLIENT,
                    steer & WEIR_STEER_SKIP_CLIENT, message->client_wanted_from);

@@ -153,6 +153,16 @@ static void advance(weir_job_ptr job, uint32_t to)
     weir_stream_report_sizes(job);
 }
 
+void weir_stream_repeat_window(weir_job_ptr job)
+{
+    weir_side_ptr own = job->own;
+    uint32_t oldest = WEIR_LATER(own->floor, own->edge - WEIR_WINDOW_BYTES);
+
+    job->message->window_from = oldest;
+    job->message->new_from = own->edge - WEIR_MIN(own->edge - oldest, own->edge - own->anchors[1]);
+    job->message->window_to = own->edge;
+}
+
 static void jump(weir_job_ptr job, uint32_t to)
 {
     weir_side_ptr own = job->own;

@@ -19,6 +19,9 @@ int weir_stream_has_gap(weir_job_ptr job, weir_side_ptr side, weir_side_ptr rece
 /* Skips one such hole of the job's own side, and filters what follows. False if there is none. */
 int weir_stream_skip_gap(weir_job_ptr job);
 
+/* Describes the last bytes in order as a window once more, new from the latest turn on. */
+void weir_stream_repeat_window(weir_job_ptr job);
+
 /* Frees the bytes that no window, retransmission or fetch can still need. */
 void weir_stream_trim(weir_job_ptr job, weir_side_ptr side, weir_side_ptr receiver);
 

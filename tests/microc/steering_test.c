@@ -8,13 +8,13 @@ static bool is_followed(struct packet packet)
     return is_suspect(packet) && packet.message.views & WEIR_VIEW_PROTOCOL;
 }
 
-static void steer(struct packet suspect, uint32_t steering, uint32_t client_wanted_from)
+static struct packet steer(struct packet suspect, uint32_t steering, uint32_t client_wanted_from)
 {
     CHECK(is_followed(suspect));
     suspect.message.service = WEIR_SERVICE_SSH;
     suspect.message.steer = steering;
     suspect.message.client_wanted_from = client_wanted_from;
-    CHECK(is_forwarded(give_verdict(suspect)));
+    return give_verdict(suspect);
 }
 
 static struct connection begin(enum mode mode)
@@ -63,7 +63,10 @@ TEST(a_rule_that_names_a_protocol_waits_for_it)
     struct connection c = begin(TAP);
 
     CHECK(!is_suspect(send_text(&c, CLIENT, 0, "tawny-pyx")));
-    steer(send_text(&c, SERVER, 0, "SSH-"), WEIR_STEER_SCAN, 0);
+    struct packet again = steer(send_text(&c, SERVER, 0, "SSH-"), WEIR_STEER_SCAN, 0);
+    CHECK(is_suspect(again) && again.message.facts & WEIR_FACT_PEER_STREAM);
+    CHECK(again.message.window_to - again.message.new_from == 9);
+    CHECK(is_forwarded(settle(again)));
     struct packet next = send_text(&c, CLIENT, 9, "x");
     CHECK(is_suspect(next) && next.message.cause == 8);
 }

@@ -30,7 +30,7 @@ struct weir_frame {
 
 #define weir_frame_length(frame) ((frame)->length)
 #define weir_frame_seconds(frame) ((frame)->seconds)
-#define weir_frame_checksums_hold(frame, request, end) (!(frame)->bad_checksum)
+#define weir_frame_checksums_hold(frame, request, end) ((void)(end), !(frame)->bad_checksum)
 WEIR_MEM uint8_t *weir_frame_bytes(const WEIR_LOCAL struct weir_frame *frame, uint32_t offset);
 uint32_t weir_frame_run(const WEIR_LOCAL struct weir_frame *frame, uint32_t offset);
 
