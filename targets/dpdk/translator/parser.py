@@ -7,7 +7,7 @@ from p4src.c_headers import Json
 from targets.dpdk.translator.actions import Actions
 from targets.dpdk.translator.c_text import identifier, indented, literal, ones
 from targets.dpdk.translator.expressions import Scope, Value
-from targets.dpdk.translator.headers import Header, Headers
+from targets.dpdk.translator.headers import STANDARD_METADATA, Header, Headers
 from targets.dpdk.translator.unsupported import UnsupportedError
 
 
@@ -40,6 +40,15 @@ class Parser:
             graphlib.TopologicalSorter(successors).prepare()
         except graphlib.CycleError as cycle:
             raise UnsupportedError("parser loop", cycle.args[1][0]) from None
+
+    def special_ports(self) -> list[int]:
+        """The ingress ports that the first state treats differently from the rest."""
+        start = self._states[self._start]
+        keys = [key["value"] for key in start["transition_key"]]
+        if keys != [[STANDARD_METADATA, "ingress_port"]]:
+            return []
+        exact = (case for case in start["transitions"] if not case["mask"])
+        return [int(case["value"], 16) for case in exact if case.get("type") == "hexstr"]
 
     def intact_headers(self, emitted: Sequence[str]) -> Sequence[str]:
         """The longest end of `emitted` that always leaves as it came, and so needs no deparsing."""

@@ -30,9 +30,12 @@ _SOURCE_PRELUDE = """\
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 """
 
-_RUN_SIGNATURE = """\
-bool p4_pipeline_run(struct p4_pipeline *pipeline, uint32_t ingress_port, const uint8_t *frame,
-                     uint32_t length, void *extern_context, struct p4_output *out)"""
+_RUN_PARAMETERS = """(struct p4_pipeline *pipeline, uint32_t ingress_port, const uint8_t *frame,
+    uint32_t length, void *extern_context, struct p4_output *out)"""
+
+
+def _call(function: str, port: object = "ingress_port") -> str:
+    return f"return {function}(pipeline, {port}, frame, length, extern_context, out);"
 
 
 class Translation:
@@ -85,7 +88,19 @@ class Translation:
         longest = max(1, *(header.max_bytes for header in self._headers))
         lines = [self._banner, _SOURCE_PRELUDE, *self._description(), ""]
         lines += [f"static const uint8_t zeros[{longest}];", ""]
-        return "\n".join([*lines, _RUN_SIGNATURE, "{", *self._run_body, "}", ""])
+        lines.append(f"static inline __attribute__((always_inline)) bool run{_RUN_PARAMETERS}")
+        return "\n".join([*lines, "{", *self._run_body, "}", *self._entry_points(), ""])
+
+    def _entry_points(self) -> Iterator[str]:
+        """A special port gets its own copy of the program, so the rest pay nothing for it."""
+        port_mask = ones(self._headers[STANDARD_METADATA].field("ingress_port").width)
+        body = [f"ingress_port &= {port_mask:#x};"]
+        for port in self._parser.special_ports():
+            name = f"run_from_{port}"
+            signature = f"static __attribute__((noinline)) bool {name}{_RUN_PARAMETERS}"
+            yield from block(signature, [_call("run", port)])
+            body.append(f"if (ingress_port == {port}) {_call(name)}")
+        yield from block(f"bool p4_pipeline_run{_RUN_PARAMETERS}", [*body, _call("run")])
 
     def _description(self) -> Iterator[str]:
         tables = self._tables.values()
@@ -112,7 +127,6 @@ class Translation:
 
     def _run(self) -> Iterator[str]:
         standard = self._headers.standard
-        port_mask = ones(self._headers[STANDARD_METADATA].field("ingress_port").width)
         actions_by_id = {action["id"]: action for action in self._program["actions"]}
         ingress, egress = (
             Control(pipeline, actions_by_id, self._tables, self._actions, self._scope)
@@ -124,7 +138,7 @@ class Translation:
         yield "    const uint64_t *hit, *action;"
         for header in self._headers:
             yield from indented(header.declare())
-        yield f"    {standard('ingress_port')} = ingress_port & {port_mask:#x};"
+        yield f"    {standard('ingress_port')} = ingress_port;"
         yield f"    {standard('packet_length')} = length;"
         yield from self._parser.code(self._intact)
         yield from ingress.code()
