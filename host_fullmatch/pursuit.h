@@ -19,6 +19,9 @@ struct pursuit {
     uint32_t body_length;
     uint32_t file_length;
     uint64_t effort; /* The sum of those lengths over all inspections. */
+    /* The same, when they were last scanned for literals. */
+    uint32_t body_scanned;
+    uint32_t file_scanned;
     uint32_t count;
     uint32_t capacity;
     struct lead leads[]; /* In the order of evaluation. */

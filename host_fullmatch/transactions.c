@@ -72,7 +72,7 @@ void inspector_close_transaction(struct inspector *inspector, struct transaction
 static void begin_file(const struct db_image *db, struct pursuit *pursuit, uint32_t file)
 {
     pursuit->file = file;
-    pursuit->file_length = 0;
+    pursuit->file_length = pursuit->file_scanned = 0;
     for (struct lead *lead = pursuit->leads; lead < pursuit->leads + pursuit->count; lead++)
         if (db->rule[lead->rule].is_for_each_file)
             lead->has_matched = false;
@@ -99,14 +99,19 @@ static bool bodies_are_due(const struct inspector *inspector, const struct annou
     return pursuit->effort < MOST_EAGER_EFFORT || growth >= STRAINED_BATCH;
 }
 
+static bool is_scanned_piecemeal(const struct db_source *source)
+{
+    return source->transforms.count == 0 && buffer_is_body(source->buffer);
+}
+
 /* Where a literal that no earlier scan has seen whole can start. */
 static uint32_t first_unscanned(const struct db_source *source, const struct pursuit *pursuit,
                                 uint32_t length)
 {
-    if (source->transforms.count > 0 || !buffer_is_body(source->buffer))
+    if (!is_scanned_piecemeal(source))
         return 0;
     uint32_t scanned =
-        source->buffer == WEIR_BUFFER_FILE_DATA ? pursuit->file_length : pursuit->body_length;
+        source->buffer == WEIR_BUFFER_FILE_DATA ? pursuit->file_scanned : pursuit->body_scanned;
     return scanned > DB_LONGEST_LITERAL && scanned <= length ? scanned - DB_LONGEST_LITERAL : 0;
 }
 
@@ -114,6 +119,10 @@ static void scan_stage(struct inspector *inspector, const struct announcement *n
 {
     const struct db_image *db = inspector->db;
     DB_EACH (watch, db, watch, news->agendas[stage].watches) {
+        /* A body's literals wait for no batch: a rule's raw tests need the window that has them. */
+        if (stage >= WEIR_STAGE_GROWING && !news->bodies_are_due &&
+            !is_scanned_piecemeal(&db->source[watch->source]))
+            continue;
         struct bytes value;
         for (uint32_t i = 0; buffers_get(inspector->buffers, watch->source, i, &value); i++) {
             uint32_t from =
@@ -135,7 +144,7 @@ static void find_candidates(struct inspector *inspector, const struct announceme
         if (stage > reached)
             rule_set_add(inspector->candidates, inspector->db, news->agendas[stage].without_literal,
                          news->service);
-        if (stage < WEIR_STAGE_GROWING ? stage > reached : news->bodies_are_due)
+        if (stage >= WEIR_STAGE_GROWING || stage > reached)
             scan_stage(inspector, news, stage);
     }
 }
@@ -226,7 +235,7 @@ void inspector_transaction(struct inspector *inspector, const struct parser *par
     if (stage >= WEIR_STAGE_GROWING) {
         uint32_t body = direction ? WEIR_BUFFER_HTTP_RESPONSE_BODY : WEIR_BUFFER_HTTP_REQUEST_BODY;
         if (transaction->body_is_new[direction])
-            pursuit->body_length = 0;
+            pursuit->body_length = pursuit->body_scanned = 0;
         transaction->body_is_new[direction] = false;
         if (pursuit->file != transaction->files_begun[direction])
             begin_file(db, pursuit, transaction->files_begun[direction]);
@@ -239,6 +248,10 @@ void inspector_transaction(struct inspector *inspector, const struct parser *par
     buffers_select(inspector->buffers, inspector->now.suspect, parser, transaction, direction);
     find_candidates(inspector, &news);
     pursuit->reached = RTE_MAX(pursuit->reached, stage);
+    if (stage >= WEIR_STAGE_GROWING) {
+        pursuit->body_scanned = news.body_length;
+        pursuit->file_scanned = news.file_length;
+    }
     if (news.bodies_are_due) {
         pursuit->body_length = news.body_length;
         pursuit->file_length = news.file_length;

@@ -252,6 +252,14 @@ _BODIES = [
         beyond_suricata=True,
     ),
     Case(
+        "raw bytes that leave the window before the body ends",
+        [
+            *talk(GET, b"HTTP/1.1 200 OK\r\nContent-Length: 8009\r\n\r\nevil body"),
+            *[(SERVER, b"x" * 1000)] * 8,
+        ],
+        [Check(SERVER, 'content:"|0d 0a|ev"; file.data; content:"evil body"; fast_pattern;')],
+    ),
+    Case(
         "a word beyond the length, overtaken by the answer",
         talk(b"POST / HTTP/1.1\r\nContent-Length: 1\r\n\r\nword", ok(b"fine")),
         [request_has("http.request_body", b"word")],
