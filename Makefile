@@ -35,7 +35,7 @@ test: dev-venv c-tests sanitized
 	$(BIN)/meson test -C $(RELEASE) --print-errorlogs
 	$(HALT_ON_ERROR) $(BIN)/meson test -C $(SANITIZE) --print-errorlogs --timeout-multiplier 4
 	$(HALT_ON_ERROR) WEIR_DPDK="$(CURDIR)/$(SANITIZE)/targets/dpdk/weir-dpdk" \
-	    $(BIN)/pytest -q -n 2 tests/cli tests/streams
+	    $(BIN)/pytest -q -n 2 tests/cli tests/keywords tests/protocols tests/slow_path tests/streams
 	$(BIN)/pytest -q -n 2
 
 # clang-tidy needs the generated headers, and so a build.
@@ -54,7 +54,7 @@ parity: dev-venv all
 	@tools/install_packages.sh suricata
 	$(BIN)/python -m tests.parity
 
-bench: c-tests
+bench: c-tests $(VENV)/has-examples
 	@tools/install_packages.sh suricata
 	$(BIN)/python -m bench $(if $(RULES),--rules "$(RULES)") $(if $(PCAP),--capture "$(PCAP)")
 

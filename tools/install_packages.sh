@@ -33,8 +33,8 @@ packages_for() {
     case $1 in
     run) echo gcc libc6-dev pkgconf python3 python3-venv libdpdk-dev libjansson-dev libpcre2-dev \
         libmd-dev zlib1g-dev "$(regex_engine)" ;;
-    c-tests) echo libcmocka-dev ;;
-    test) echo clang qemu-user gcc-powerpc-linux-gnu libc6-dev-powerpc-cross ;;
+    c-tests) echo libcmocka-dev qemu-user gcc-powerpc-linux-gnu libc6-dev-powerpc-cross ;;
+    test) echo clang ;;
     lint) echo clang-format clang-tidy ;;
     suricata) ;;
     *) say "unknown purpose: $1" && exit 2 ;;
