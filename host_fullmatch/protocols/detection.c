@@ -10,10 +10,11 @@
 #include "host_fullmatch/protocols/ssh/ssh.h"
 #include "host_fullmatch/protocols/tls/tls.h"
 
-/* Those with the surest signs come first. */
+/* Those with the surest signs come first. The first entry is only for a server on DNS's port, since
+ * a query's id and length can spell another protocol's signs. */
 static const struct parser *const PARSERS[] = {
-    &tls_parser,  &ssh_parser, &smb_parser, &dcerpc_parser, &http_parser,
-    &smtp_parser, &ftp_parser, &dns_parser, NULL,
+    &dns_parser,  &tls_parser,  &ssh_parser, &smb_parser, &dcerpc_parser,
+    &http_parser, &smtp_parser, &ftp_parser, &dns_parser, NULL,
 };
 
 enum detection detect_protocol(struct opening opening, const struct parser **found)
@@ -21,7 +22,7 @@ enum detection detect_protocol(struct opening opening, const struct parser **fou
     enum detection best = DETECTED_NOT;
 
     opening.bytes.length = RTE_MIN(opening.bytes.length, OPENING_LIMIT);
-    for (size_t i = 0; PARSERS[i]; i++) {
+    for (size_t i = opening.server_port == DNS_PORT ? 0 : 1; PARSERS[i]; i++) {
         enum detection answer = PARSERS[i]->detect(&opening);
         if (answer == DETECTED || answer == DETECTED_REVERSED) {
             *found = PARSERS[i];
@@ -30,6 +31,8 @@ enum detection detect_protocol(struct opening opening, const struct parser **fou
         if (answer == DETECTED_MAYBE &&
             (opening.is_datagram || opening.bytes.length < OPENING_LIMIT))
             best = DETECTED_MAYBE;
+        if (i == 0 && best == DETECTED_MAYBE && !opening.is_datagram)
+            break;
     }
     return best;
 }

@@ -5,7 +5,8 @@
 #include "host_fullmatch/protocols/detection.h"
 #include "host_fullmatch/transactions.h"
 
-/* How much one side may say, such as a long greeting, before the other shows the protocol. */
+/* How much is kept of what one side says, such as a long greeting, until the other shows the
+ * protocol. */
 #define LONGEST_WAIT 8192u
 
 static void release_parser(struct session *session)
@@ -33,10 +34,21 @@ static void decide(struct session *session, uint32_t service, const struct parse
 
     session->service = session->suspect->header.service = service;
     if (parser && parser->feed && is_wanted &&
-        (session->state = session_allocate(session, parser->state_size)))
+        (session->state = session_allocate(session, parser->state_size))) {
         session->parser = parser;
-    else
+        session->sides[0].skip = session->sides[1].skip = 0;
+    } else {
         feeding_release(session);
+    }
+}
+
+/* Its peer may still show a protocol, and to that parser all that this side said is lost. */
+static void give_up_side(struct session *session, struct session_side *side)
+{
+    session->service = session->suspect->header.service = WEIR_SERVICE_FAILED;
+    growing_free(session, &side->opening);
+    side->skip = SKIP_THE_REST;
+    side->next = side->start;
 }
 
 static struct opening opening_of(const struct session *session, unsigned sender, struct bytes bytes)
@@ -60,7 +72,7 @@ struct bytes feeding_detect(struct session *session, unsigned sender, struct byt
     struct session_side *peer = &session->sides[!sender];
     struct bytes first = bytes;
 
-    if (session->service != WEIR_SERVICE_UNKNOWN || bytes.length == 0)
+    if (session->service > WEIR_SERVICE_FAILED || side->skip == SKIP_THE_REST || bytes.length == 0)
         return bytes;
     if (side->opening.length > 0) {
         growing_append(session, &side->opening, bytes);
@@ -86,8 +98,10 @@ struct bytes feeding_detect(struct session *session, unsigned sender, struct byt
         return (struct bytes){0};
     }
     side->is_rejected = answer == DETECTED_NOT;
-    if (side->is_rejected && (peer->is_rejected || first.length > LONGEST_WAIT))
+    if (side->is_rejected && peer->is_rejected)
         decide(session, WEIR_SERVICE_FAILED, NULL);
+    else if (side->is_rejected && first.length > LONGEST_WAIT)
+        give_up_side(session, side);
     else
         growing_append(session, &side->opening, bytes);
     return (struct bytes){0};

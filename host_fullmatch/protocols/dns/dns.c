@@ -7,7 +7,6 @@
 #include "host_fullmatch/protocols/dns/message.h"
 #include "host_fullmatch/protocols/gathering.h"
 
-#define DNS_PORT 53
 #define LENGTH_SIZE 2u
 
 /* Pointers can make a short message say very much. */
@@ -60,7 +59,7 @@ static enum detection detect(const struct opening *opening)
 
     /* A client must not hide its queries by sending a response first. */
     bool is_response = header.flags & DNS_IS_RESPONSE;
-    return is_response != opening->direction && opening->client_port == DNS_PORT ? DETECTED_REVERSED
+    return is_response != opening->direction && opening->server_port != DNS_PORT ? DETECTED_REVERSED
                                                                                  : DETECTED;
 }
 

@@ -3,6 +3,8 @@
 
 #include "host_fullmatch/protocols/parser.h"
 
+#define DNS_PORT 53
+
 extern const struct parser dns_parser;
 
 #endif
