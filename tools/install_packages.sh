@@ -34,7 +34,7 @@ packages_for() {
     run) echo gcc libc6-dev pkgconf python3 python3-venv libdpdk-dev libjansson-dev libpcre2-dev \
         libmd-dev zlib1g-dev "$(regex_engine)" ;;
     c-tests) echo libcmocka-dev qemu-user gcc-powerpc-linux-gnu libc6-dev-powerpc-cross ;;
-    test) echo clang ;;
+    test) echo clang iproute2 ethtool curl nginx-light redis-server redis-tools openssl ;;
     lint) echo clang-format clang-tidy ;;
     suricata) ;;
     *) say "unknown purpose: $1" && exit 2 ;;
