@@ -1,0 +1,1 @@
+"""One driver for each target, behind the interface in `interface.py`."""
