@@ -6,9 +6,10 @@ import selectors
 import signal
 import subprocess
 import sysconfig
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import FrameType
+from typing import Any
 
 from control_plane.errors import FAILURE, SIGNALLED, CommandError
 from control_plane.pipeline_entries import initial_entries
@@ -23,6 +24,45 @@ def find_program() -> Path:
     if not (program.is_file() and os.access(program, os.X_OK)):
         raise CommandError(f"{program}: the data plane is missing; `make` builds it")
     return program.absolute()
+
+
+def nic_command(
+    program: Path,
+    folder: Path,
+    settings: RunSettings,
+    *,
+    ports: Sequence[str],
+    stats: Path,
+    eal: Sequence[str] = (),
+) -> list[str]:
+    """The NIC on live ports, which are numbered from 0. It waits for `DpdkDriver.start`."""
+    command = [str(program), "--role=nic", f"--folder={folder}", f"--stats={stats}"]
+    command += ["--transmit"] if settings.ips else []
+    return command + _nic_flags(settings) + _port_flags(settings, ports, eal)
+
+
+def host_command(
+    program: Path,
+    folder: Path,
+    settings: RunSettings,
+    *,
+    stats: Path,
+    ports: Sequence[str] = (),
+    eal: Sequence[str] = (),
+) -> list[str]:
+    """The host matcher of the folder's software NIC, or of another target at the far end of
+    `ports`. It waits for `HostMatcher.start`."""
+    command = [str(program), "--role=host", f"--folder={folder}", f"--stats={stats}"]
+    return command + _host_flags(settings) + _port_flags(settings, ports, eal)
+
+
+def merge_stats(nic: Mapping[str, Any], host: Mapping[str, Any]) -> dict[str, Any]:
+    """Joins the two parts of stats.json. Either may be empty."""
+    merged = {**host, **nic}
+    for key in nic.keys() & host.keys():
+        if isinstance(nic[key], dict):
+            merged[key] = {**nic[key], **host[key]}
+    return merged
 
 
 def run_capture(program: Path, rules: CompiledRules, settings: RunSettings, report: Report) -> int:
@@ -60,22 +100,29 @@ def run_capture(program: Path, rules: CompiledRules, settings: RunSettings, repo
 
 
 def _flags(settings: RunSettings) -> list[str]:
-    paths = {
-        "--read": settings.read,
-        "--write": settings.write,
-        "--eve": settings.eve_path,
-        "--fast-log": settings.fast_log_path,
-        "--stats": settings.stats_path,
-    }
+    flags = [f"--read={settings.read}", f"--stats={settings.stats_path}"]
+    flags += [f"--write={settings.write}"] if settings.write else []
+    return flags + _nic_flags(settings) + _host_flags(settings)
+
+
+def _nic_flags(settings: RunSettings) -> list[str]:
     switches = {
         "--midstream": settings.midstream or settings.ips,
         "--no-checksums": settings.checksums == "none",
         "--no-prefilter": not settings.prefilter,
-        "--log-payload": settings.log_payload,
-        "--log-packet": settings.log_packet,
     }
-    flags = [word for flag, path in paths.items() if path for word in (flag, str(path))]
-    return flags + [flag for flag, wanted in switches.items() if wanted]
+    return [flag for flag, wanted in switches.items() if wanted]
+
+
+def _host_flags(settings: RunSettings) -> list[str]:
+    switches = {"--log-payload": settings.log_payload, "--log-packet": settings.log_packet}
+    logs = [f"--eve={settings.eve_path}", f"--fast-log={settings.fast_log_path}"]
+    return logs + [flag for flag, wanted in switches.items() if wanted]
+
+
+def _port_flags(settings: RunSettings, ports: Sequence[str], eal: Sequence[str]) -> list[str]:
+    flags = [f"--workers={settings.workers}"]
+    return flags + [f"--port={port}" for port in ports] + [f"--eal={word}" for word in eal]
 
 
 def _memory_file(contents: Buffer) -> int:
