@@ -24,7 +24,7 @@ subdir('dfa_compiler')
 subdir('p4src')
 subdir('microc')
 subdir('host_fullmatch')
-subdir('targets/dpdk')
+subdir('targets')
 
 if cmocka.found()
   subdir('tests')
