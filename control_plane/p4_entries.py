@@ -1,19 +1,36 @@
-"""Table entries, and their encoding for `p4_pipeline_load`.
+"""Table entries, and their encoding for `p4_pipeline_load`. p4_changes.py has the other changes.
 
-Every number is big-endian. An entry is four 32-bit words (table id, action id, priority, and 1
-for a default action), then a value and a mask for each match field unless it is a default action,
-then the action's parameters. Those take the fewest whole bytes that hold their declared width,
-in the P4Info's order. Nothing surrounds the entries, so encodings can be concatenated.
+Every number is big-endian. A change starts with four 32-bit words: table id, action id, priority
+and operation. Then come a value and a mask (or both ends of a range) for each match field unless
+it is a default action, and then the action's parameters. Those take the fewest whole bytes that
+hold their declared width, in the P4Info's order. Nothing surrounds the changes, so encodings can
+be concatenated.
 """
 
+import enum
 import struct
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from p4src.p4info import MatchField, Table, weir_tables
 
-_ENTRY_HEAD = struct.Struct(">4I")
+HEAD = struct.Struct(">4I")
 _MAX_PRIORITY = 2**31 - 1
+
+
+class Operation(enum.IntEnum):
+    """As in targets/dpdk/p4/entries.h."""
+
+    SET = 0
+    SET_DEFAULT = 1
+    DELETE = 2
+    RESET_DEFAULT = 3
+    CLEAR = 4
+    COUNTER = 5
+    METER = 6
+    REGISTER = 7
+    CLONE_SESSION = 8
+    MULTICAST_GROUP = 9
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,14 +50,27 @@ class Ternary:
     mask: int
 
 
-Match = Exact | Lpm | Ternary
+@dataclass(frozen=True, slots=True)
+class Range:
+    """Includes both ends."""
+
+    low: int
+    high: int
+
+
+@dataclass(frozen=True, slots=True)
+class Optional:
+    value: int
+
+
+Match = Exact | Lpm | Ternary | Range | Optional
 
 
 @dataclass(frozen=True, slots=True)
 class TableEntry:
-    """Names are the P4Info's. An LPM or ternary field that is left out matches anything.
+    """Names are the P4Info's. A field that is not exact may be left out, to match anything.
 
-    Among the ternary entries that match, the highest priority wins.
+    With a ternary, range or optional field, the matching entry of highest priority wins.
     """
 
     table: str
@@ -55,13 +85,13 @@ class EntryError(ValueError):
     """An entry does not fit its table."""
 
 
-def _check_names(what: str, names: Iterable[str], known: Collection[str]) -> None:
+def check_names(what: str, names: Iterable[str], known: Collection[str]) -> None:
     for name in names:
         if name not in known:
             raise EntryError(f"no {what} {name!r} (known: {', '.join(known) or 'none'})")
 
 
-def _encode_number(name: str, value: int, width: int) -> bytes:
+def encode_number(name: str, value: int, width: int) -> bytes:
     if not 0 <= value < 1 << width:
         raise EntryError(f"{name} = {value:#x} does not fit in bit<{width}>")
     return value.to_bytes((width + 7) // 8)
@@ -71,6 +101,12 @@ def _value_and_mask(field: MatchField, match: Match | None) -> tuple[int, int]:
     ones = (1 << field.width) - 1
     if isinstance(match, Exact) and field.kind == "exact":
         return match.value, ones
+    if isinstance(match, Optional) and field.kind == "optional":
+        return match.value, ones
+    if isinstance(match, Range) and field.kind == "range":
+        if match.low > match.high:
+            raise EntryError(f"{field.name} has the empty range {match.low} to {match.high}")
+        return match.low, match.high
     if isinstance(match, Lpm) and field.kind == "lpm":
         if not 0 <= match.length <= field.width:
             raise EntryError(f"{field.name} has no prefix of length {match.length}")
@@ -78,24 +114,22 @@ def _value_and_mask(field: MatchField, match: Match | None) -> tuple[int, int]:
     if isinstance(match, Ternary) and field.kind == "ternary":
         return match.value, match.mask
     if match is None and field.kind != "exact":
-        return 0, 0
+        return 0, ones if field.kind == "range" else 0
     raise EntryError(f"{field.name} needs a match of kind {field.kind}, not {match}")
 
 
 def _encode_match(field: MatchField, match: Match | None) -> bytes:
     value, mask = _value_and_mask(field, match)
-    encoded = _encode_number(field.name, value, field.width)
-    encoded += _encode_number(f"the mask of {field.name}", mask, field.width)
-    if value & ~mask:
+    encoded = encode_number(field.name, value, field.width)
+    encoded += encode_number(f"the mask of {field.name}", mask, field.width)
+    if value & ~mask and field.kind != "range":
         raise EntryError(f"{field.name} = {value:#x} has bits outside its mask {mask:#x}")
     return encoded
 
 
-def _encode_entry(entry: TableEntry, table: Table) -> bytes:
-    _check_names("action", [entry.action], table.actions)
-    action = table.actions[entry.action]
-    _check_names("match field", entry.match, [field.name for field in table.fields])
-    _check_names("parameter", entry.parameters, action.parameter_widths)
+def encode_key(entry: TableEntry, table: Table) -> bytes:
+    """Checks what identifies an entry, and encodes its match."""
+    check_names("match field", entry.match, [field.name for field in table.fields])
     if entry.is_default and entry.match:
         raise EntryError("a default action takes no match")
     if not entry.is_default and not table.fields:
@@ -104,15 +138,22 @@ def _encode_entry(entry: TableEntry, table: Table) -> bytes:
         raise EntryError("only a ternary entry has a priority")
     if not 0 <= entry.priority <= _MAX_PRIORITY:
         raise EntryError(f"priority {entry.priority} is not from 0 to {_MAX_PRIORITY}")
+    if entry.is_default:
+        return b""
+    return b"".join([_encode_match(field, entry.match.get(field.name)) for field in table.fields])
 
-    encoded = _ENTRY_HEAD.pack(table.id, action.id, entry.priority, entry.is_default)
-    if not entry.is_default:
-        for field in table.fields:
-            encoded += _encode_match(field, entry.match.get(field.name))
+
+def _encode_entry(entry: TableEntry, table: Table) -> bytes:
+    check_names("action", [entry.action], table.actions)
+    action = table.actions[entry.action]
+    check_names("parameter", entry.parameters, action.parameter_widths)
+    key = encode_key(entry, table)
+    operation = Operation.SET_DEFAULT if entry.is_default else Operation.SET
+    encoded = HEAD.pack(table.id, action.id, entry.priority, operation) + key
     for name, width in action.parameter_widths.items():
         if name not in entry.parameters:
             raise EntryError(f"{action.name} needs the parameter {name!r}")
-        encoded += _encode_number(name, entry.parameters[name], width)
+        encoded += encode_number(name, entry.parameters[name], width)
     return encoded
 
 
@@ -124,7 +165,7 @@ def encode_entries(
         tables = weir_tables()
     encoded = bytearray()
     for entry in entries:
-        _check_names("table", [entry.table], tables)
+        check_names("table", [entry.table], tables)
         try:
             encoded += _encode_entry(entry, tables[entry.table])
         except EntryError as error:
