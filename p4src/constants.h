@@ -39,6 +39,27 @@
 #define WEIR_CLASS_ALERT 0x1
 #define WEIR_CLASS_DROP 0x2
 #define WEIR_CLASS_PASS 0x4
+/* The bits from this one up are the policy's to give out. */
+#define WEIR_FIRST_POLICY_CLASS 3
+
+#define WEIR_RULE_SETS 16
+
+/* dpi_request_t.host_state */
+#define WEIR_HOST_UP 0
+#define WEIR_HOST_DOWN 1
+#define WEIR_HOST_OVERLOADED 2
+
+/* dpi_request_t.fails_open. Each state of the host is its own bit. */
+#define WEIR_OPEN_HOST_DOWN 0x1
+#define WEIR_OPEN_HOST_OVERLOADED 0x2
+#define WEIR_OPEN_FLOW_TABLE_FULL 0x4
+
+/* dpi_result_t.direction. A packet without a flow goes to the server. */
+#define WEIR_TO_SERVER 0
+#define WEIR_TO_CLIENT 1
+
+/* host_t.mark: the low six bits are a DSCP. */
+#define WEIR_MARKED 0x40
 
 /* dpi_request_t.scope */
 #define WEIR_SCOPE_PACKETS 1

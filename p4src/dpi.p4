@@ -24,10 +24,27 @@ control Dpi(inout headers_t hdr, inout metadata_t meta) {
         hdr.host.generation = meta.generation;
         hdr.host.wire_port = (bit<16>)meta.wire_port;
         hdr.host.parcel = 0;
+        hdr.host.rule_set = (bit<16>)hdr.request.rule_set;
+        hdr.host.mark = 0;
     }
 
     @id(ACTION_INSPECT) @name(".inspect")
     action inspect() { CALL_DPI(hdr.request, hdr.host, hdr.result); }
+
+    // `off_in` has a bit for each rule set that lacks the rule. Only the host reads it.
+    @id(ACTION_SET_RULE_CLASSES) @name(".set_rule_classes") @noWarn("unused")
+    action set_rule_classes(bit<32> classes, bit<16> off_in) {
+        meta.classes = meta.classes | classes;
+    }
+
+    // The host matcher has a copy, since a verdict names only one of a packet's matches.
+    @id(TABLE_RULE_CLASSES) @name(".rule_classes")
+    table rule_classes {
+        key = { hdr.result.match_id : exact @name("match_id"); }
+        actions = { set_rule_classes; NoAction; }
+        const default_action = NoAction();
+        size = RULE_CLASSES_SIZE;
+    }
 
     apply {
         describe_addresses();
@@ -46,6 +63,7 @@ control Dpi(inout headers_t hdr, inout metadata_t meta) {
             add_host_header();
         } else if (meta.kind == WEIR_KIND_OFFER) {
             hdr.host.generation = meta.generation;
+            hdr.host.rule_set = (bit<16>)hdr.request.rule_set;
             // Anyone can wrap forged segments in a tunnel, so they must not join a flow outside it.
             if (hdr.host.tunnels != 0) {
                 hdr.request.inner_vlan = 4w0 ++ hdr.host.tunnels[2:0] ++
@@ -65,6 +83,9 @@ control Dpi(inout headers_t hdr, inout metadata_t meta) {
 
         // What sticks to the flow is never hidden by a milder match in the packet.
         meta.classes = hdr.result.classes | hdr.result.flow_classes;
+        if (hdr.result.match_id != 0) {
+            rule_classes.apply();
+        }
         if (hdr.result.match_id == 0 || (hdr.result.flow_classes & WEIR_CLASS_DROP) != 0) {
             meta.match_id = hdr.result.flow_match_id;
         } else {

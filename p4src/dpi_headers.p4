@@ -1,5 +1,5 @@
 // What the P4 program, the extern and the host matcher say to each other. The C structs of
-// the same names are generated from these, so no field is wider than a Micro-C word.
+// the same names are generated from these, so no field crosses a Micro-C word.
 #ifndef WEIR_DPI_HEADERS_P4
 #define WEIR_DPI_HEADERS_P4
 
@@ -76,6 +76,16 @@ header host_t {
     bit<8> layer;
     bit<8> outcome;
     bit<8> enforce;
+
+    // The rule set that `select` chose.
+    bit<16> rule_set;
+
+    // WEIR_MARKED with a DSCP, or 0. The host copies it from a judged frame to those it releases.
+    bit<16> mark;
+
+    // What the classifiers found in a suspect. The verdict brings it back unchanged.
+    bit<32> classifier_id;
+    bit<32> classifier_classes;
 }
 
 // Metadata, declared as headers so that they can be an extern's arguments. Never emitted.
@@ -97,6 +107,11 @@ header dpi_request_t {
     bit<32> source_groups;
     bit<32> destination_groups;
 
+    // Where the IP header says that the packet ends, or 0 when it does not say.
+    bit<32> ip_end;
+    // An enforcing NIC need not inspect a flow that has one of these.
+    bit<32> final_classes;
+
     bit<32> tcp_sequence;
     bit<32> tcp_acknowledgement;
     bit<8> tcp_flags;
@@ -107,18 +122,30 @@ header dpi_request_t {
     bit<16> l3_offset;
     bit<16> l4_offset;
     bit<16> payload_offset;
-    // Where the IP header says that the packet ends, or 0 when it does not say.
-    bit<32> ip_end;
 
     bit<8> scope;
     bit<8> enforce;
+
+    bit<8> rule_set;
+    // With 0 the packet meets only its set's classifiers, and is never a suspect.
+    bit<8> signatures;
+
+    bit<8> fails_open;
+    bit<8> host_state;
 }
 
+// The match ids are sids. The classes are those of rules and classifiers together.
 header dpi_result_t {
     bit<32> match_id;
     bit<32> classes;
     bit<32> flow_match_id;
     bit<32> flow_classes;
+    // The last classifier match that this packet completed, and the flow's last. 0 for none.
+    bit<32> classifier_id;
+    bit<32> flow_classifier_id;
+    // The flow's handle, or 0 for a packet without one.
+    bit<32> flow;
+    bit<8> direction;
     bit<8> next;
 }
 

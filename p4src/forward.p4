@@ -29,7 +29,7 @@ control Forward(in headers_t hdr, in metadata_t meta, inout standard_metadata_t 
             (meta.outcome == WEIR_OUTCOME_PERMITTED || hdr.request.enforce == 0)) {
             forward.apply();
             // The host would take a frame without our header for a message.
-            if (standard.egress_spec == HOST_PORT) {
+            if (IS_HOST_PORT(standard.egress_spec)) {
                 DROP(standard);
             }
         } else {

@@ -112,6 +112,7 @@ header icmp_t {
 }
 
 struct headers_t {
+    TARGET_HEADERS
     host_t host;
     ethernet_t ethernet;
     vlan_t outer_vlan;
@@ -148,6 +149,7 @@ struct metadata_t {
     // The packet's matches together with those that stick to its flow.
     bit<32> classes;
     bit<32> match_id;
+    bit<32> logged_classes;
 }
 
 #endif

@@ -36,7 +36,7 @@ parser WeirParser(packet_in packet, out headers_t hdr, inout metadata_t meta,
         meta.chain_end = 0;
         meta.wire_port = standard.ingress_port;
         transition select(standard.ingress_port) {
-            HOST_PORT: host;
+            HOST_PORTS: host;
             default: ethernet;
         }
     }
@@ -301,6 +301,7 @@ parser WeirParser(packet_in packet, out headers_t hdr, inout metadata_t meta,
 
 control WeirDeparser(packet_out packet, in headers_t hdr) {
     apply {
+        EMIT_TARGET_HEADERS(packet, hdr)
         packet.emit(hdr.host);
         packet.emit(hdr.ethernet);
         packet.emit(hdr.outer_vlan);

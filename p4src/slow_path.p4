@@ -3,6 +3,10 @@
 
 // Sends the host a judged frame that has a layer to open, or that the host itself offered.
 control SlowPath(inout headers_t hdr, inout metadata_t meta) {
+    // Frames that were not opened, by the state of the host.
+    @id(COUNTER_UNOPENED) @name(".unopened")
+    counter(WEIR_HOST_OVERLOADED + 1, CounterType.packets) unopened;
+
     @id(ACTION_REPORT_TO_HOST) @name(".report_to_host")
     action report_to_host() {
         hdr.host.setValid();
@@ -13,6 +17,7 @@ control SlowPath(inout headers_t hdr, inout metadata_t meta) {
         hdr.host.layer = meta.layer;
         hdr.host.outcome = meta.outcome;
         hdr.host.enforce = hdr.request.enforce;
+        hdr.host.mark = 0;
     }
 
     apply {
@@ -22,7 +27,14 @@ control SlowPath(inout headers_t hdr, inout metadata_t meta) {
         if (is_stopped || (meta.layer == WEIR_LAYER_TUNNEL && hdr.request.scope == SCOPE_NOTHING)) {
             meta.layer = WEIR_LAYER_NONE;
         }
-        if (meta.layer != WEIR_LAYER_NONE || meta.parcel != 0) {
+        // An offer is always answered: the host holds frames for it.
+        if (meta.layer != WEIR_LAYER_NONE && meta.parcel == 0 &&
+            hdr.request.host_state != WEIR_HOST_UP) {
+            unopened.count((bit<32>)hdr.request.host_state);
+            if ((hdr.request.fails_open & hdr.request.host_state) == 0) {
+                meta.outcome = WEIR_OUTCOME_FAULT;
+            }
+        } else if (meta.layer != WEIR_LAYER_NONE || meta.parcel != 0) {
             report_to_host();
         }
     }

@@ -2,16 +2,67 @@
 #ifndef WEIR_TARGET_P4
 #define WEIR_TARGET_P4
 
+#ifdef TARGET_NFP
+
+typedef bit<16> port_t;
+#define HOST_HEADER_PORT_MASK 0xffff
+
+// The host matcher has the first HOST_VFS virtual functions, a power of two, with one core each.
+// Only frames from these may carry the host header. The slow path is all on the first.
+#ifndef HOST_VFS
+#define HOST_VFS 1
+#endif
+#define HOST_PORT 0x300
+#define HOST_PORTS HOST_PORT &&& (0x10000 - HOST_VFS)
+#define IS_HOST_PORT(port) (((port) & (0x10000 - HOST_VFS)) == HOST_PORT)
+#define HOST_PORT_OF(flow) (HOST_PORT | (port_t)((flow) & (HOST_VFS - 1)))
+
+#define DROP(standard) mark_to_drop()
+
+// The plugin finds the three headers by name. p4c assumes that this call changes nothing, so no
+// field that it writes may be both assigned before it and read after it.
+extern void weir_inspect();
+#define CALL_DPI(request, host, result) weir_inspect()
+
+#ifdef MAC_COMMAND
+// Some cards expect this word before each frame for the wire. Zero asks for nothing.
+header mac_command_t {
+    bit<32> command;
+}
+#define TARGET_HEADERS mac_command_t nfp_mac_eg_cmd;
+#define EMIT_TARGET_HEADERS(packet, hdr) packet.emit(hdr.nfp_mac_eg_cmd);
+#define BEFORE_EGRESS(hdr, standard)           \
+    if ((standard.egress_port & 0x300) == 0) { \
+        hdr.nfp_mac_eg_cmd.setValid();         \
+        hdr.nfp_mac_eg_cmd.command = 0;        \
+    }
+#else
+#define TARGET_HEADERS
+#define EMIT_TARGET_HEADERS(packet, hdr)
+#define BEFORE_EGRESS(hdr, standard)
+#endif
+
+#else
+
 typedef bit<9> port_t;
 #define HOST_HEADER_PORT_MASK 0x1ff
 
 // Only frames from this port may carry the host header.
 #define HOST_PORT WEIR_HOST_PORT
+#define HOST_PORTS HOST_PORT
+#define IS_HOST_PORT(port) ((port) == HOST_PORT)
+#define HOST_PORT_OF(flow) HOST_PORT
 
 #define DROP(standard) mark_to_drop(standard)
 
 // Results are arguments because p4c assumes that an extern changes nothing else.
 extern void weir_dpi(in dpi_request_t request, inout host_t host, inout dpi_result_t result);
 #define CALL_DPI(request, host, result) weir_dpi(request, host, result)
+
+#define TARGET_HEADERS
+#define EMIT_TARGET_HEADERS(packet, hdr)
+#define BEFORE_EGRESS(hdr, standard)
+
+#endif
 
 #endif

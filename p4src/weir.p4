@@ -30,7 +30,7 @@ control WeirIngress(inout headers_t hdr, inout metadata_t meta,
     Forward() forward;
 
     apply {
-        bool from_host = standard.ingress_port == HOST_PORT;
+        bool from_host = IS_HOST_PORT(standard.ingress_port);
         bool is_for_extern = meta.kind == WEIR_KIND_VERDICT || meta.kind == WEIR_KIND_FETCH;
         bool is_settled = meta.kind == WEIR_KIND_RELEASE || meta.kind == WEIR_KIND_TALLY;
         if (from_host && !is_for_extern && !is_settled &&
@@ -57,7 +57,7 @@ control WeirIngress(inout headers_t hdr, inout metadata_t meta,
         }
 
         if (hdr.host.isValid()) {
-            standard.egress_spec = HOST_PORT;
+            standard.egress_spec = HOST_PORT_OF(hdr.host.flow);
         } else if (meta.kind == WEIR_KIND_FETCH) {
             // A fetch that the extern did not answer is no frame for the wire.
             DROP(standard);
@@ -82,7 +82,7 @@ control WeirIngress(inout headers_t hdr, inout metadata_t meta,
 
 control WeirEgress(inout headers_t hdr, inout metadata_t meta,
                    inout standard_metadata_t standard) {
-    apply {}
+    apply { BEFORE_EGRESS(hdr, standard) }
 }
 
 // The extern takes checksum results from the port, and no action edits a frame.
