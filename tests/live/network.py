@@ -32,7 +32,7 @@ def wait_until(condition, what="the condition", deadline=DEADLINE):
 def why_unavailable():
     if os.geteuid() != 0:
         return "live ports need root, for network namespaces"
-    probe = ["unshare", "--net", "ip", "link", "add", "a", "type", "veth", "peer", "name", "b"]
+    probe = ["unshare", "--net", "ip", "link", "add", "type", "veth"]
     done = subprocess.run(probe, capture_output=True, text=True)
     return done.returncode and f"cannot make a namespace with a veth pair: {done.stderr.strip()}"
 
@@ -94,6 +94,10 @@ class Namespace:
         made.bind((interface, ETH_P_ALL))
         return made
 
+    def wait_for_carrier(self, interface):
+        show = "ip", "link", "show", "dev", interface
+        wait_until(lambda: "state UP" in self.run(*show).stdout, interface)
+
     def wait_for_listener(self, port):
         wait_until(lambda: self.run("ss", "-Hltn", f"sport = :{port}").stdout, f"port {port}")
 
@@ -124,9 +128,9 @@ class Network(contextlib.ExitStack):
         """
         end = self.namespace()
         middle.ip(
-            f"link add {port} mtu {mtu} type veth peer name eth0 mtu {mtu} netns {end.pid}",
-            f"link set {port} addrgenmode none",
-            f"link set {port} up",
+            f"link add name {port} mtu {mtu} type veth peer name eth0 mtu {mtu} netns {end.pid}",
+            f"link set dev {port} addrgenmode none",
+            f"link set dev {port} up",
         )
         end.ip(
             "link set eth0 addrgenmode none",
@@ -134,7 +138,7 @@ class Network(contextlib.ExitStack):
             "link set eth0 up",
         )
         for side, name in (middle, port), (end, "eth0"):
-            wait_until(lambda s=side, n=name: "state UP" in s.run("ip", "link", "show", n).stdout)
+            side.wait_for_carrier(name)
         return end
 
     def wire(self, mtu=1500, ipv6=False):
