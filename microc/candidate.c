@@ -2,7 +2,7 @@
 
 #include "microc/store.h"
 
-#define TABLES(job) (&(job)->engine->config.tables)
+#define TABLES(job) (&(job)->bank->tables)
 #define IN_RANGE(value, range) ((uint32_t)((value) - (range).low) <= (range).extent)
 
 typedef const WEIR_MEM struct nic_filter *filter_ptr;

@@ -300,6 +300,7 @@ void weir_dpi(weir_job_ptr job)
 
     result->match_id = result->classes = result->flow_match_id = result->flow_classes = 0;
     result->next = WEIR_NEXT_POLICY;
+    job->bank = &job->engine->config.banks[job->message->generation & 1];
     job->flow = 0;
     job->stage = WEIR_STAGE_INSPECTED;
 

@@ -14,6 +14,7 @@ struct weir_job {
     WEIR_LOCAL struct weir_host *message; /* A suspect takes shape here. */
     WEIR_LOCAL struct weir_dpi_result *result;
 
+    const WEIR_MEM struct weir_bank *bank;
     weir_flow_ptr flow;
     uint32_t locks;
     weir_side_ptr own; /* The side being inspected. */

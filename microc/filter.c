@@ -4,7 +4,7 @@
 #include "microc/scan.h"
 #include "microc/store.h"
 
-#define TABLES(job) (&(job)->engine->config.tables)
+#define TABLES(job) (&(job)->bank->tables)
 
 typedef const WEIR_MEM struct nic_group *group_ptr;
 

@@ -22,6 +22,12 @@
  *
  *   void weir_copy(to, from, length), int weir_differ(a, b, length), void weir_zero(to, length)
  *   uint32_t weir_hash(words, secret)               keyed; see flow_key.h
+ *
+ * It may also define both of these, to overlap the lanes' reads or keep rows in faster memory:
+ *   void weir_lanes_begin(scan, bytes, lanes, stride, steps)
+ *       lane 0 starts in scan->state, and the others in 0
+ *   uint32_t weir_lane_next(lane, transitions, state, byte)
+ *       called for each lane in turn, at most `steps` times
  */
 #ifndef WEIR_MICROC_PLATFORM_H
 #define WEIR_MICROC_PLATFORM_H
@@ -29,8 +35,10 @@
 #include "weir_platform.h"
 
 #define WEIR_TABLE WEIR_MEM
+#include "dfa_compiler/classifier_layout.h"
 #include "dfa_compiler/inspection.h"
 #include "dfa_compiler/nic_layout.h"
+#include "microc/features.h"
 #include "p4src/constants.h"
 #include "p4src/dpi_headers.h"
 

@@ -47,6 +47,16 @@ struct weir_watch {
     struct weir_armed armed[WEIR_ARMED_SLOTS];
 };
 
+/* What the classifiers have made of a side. */
+struct weir_classified {
+    uint32_t classes; /* Those that stick. */
+    uint32_t last_id;
+    /* The automaton with this stamp is in `state` before the stream's byte `at`. */
+    uint32_t stamp;
+    uint32_t state;
+    uint32_t at;
+};
+
 #define WEIR_SIDE_SEEN 0x01u
 #define WEIR_SIDE_OPEN 0x02u /* Its positions are known. */
 #define WEIR_SIDE_SYN 0x04u  /* They are known from the handshake. */
@@ -92,6 +102,7 @@ struct weir_side {
     uint32_t fin_at;
 
     uint32_t anchors[WEIR_ANCHORS];
+    struct weir_classified classified;
     struct weir_watch watch;
 };
 
@@ -125,6 +136,9 @@ struct weir_flow {
     struct weir_side sides[2];
 };
 
+#define WEIR_FLOW_CLASSES(flow) \
+    ((flow)->classes | (flow)->sides[0].classified.classes | (flow)->sides[1].classified.classes)
+
 #define WEIR_WAYS 15
 #define WEIR_HANDLE_MASK 0x00ffffffu
 
@@ -134,9 +148,18 @@ struct weir_bucket {
     uint32_t ways[WEIR_WAYS];
 };
 
-/* Set by the target before the first packet. */
-struct weir_config {
+/* The tables of one generation. Zeroed, it is empty. */
+struct weir_bank {
     struct nic_image tables;
+    struct classifier_image classifiers;
+    /* No other load has this number. Flows record it, since a generation's 8 bits wrap. */
+    uint32_t edition;
+};
+
+/* Set by the target before the first packet. Only the bank of the packet's generation is read, so
+ * the other may change at any time. */
+struct weir_config {
+    struct weir_bank banks[2];
     WEIR_MEM struct weir_bucket *buckets;
     uint32_t bucket_mask;
     WEIR_MEM struct weir_flow *flows; /* One for each way, and handle 0. */

@@ -10,7 +10,7 @@
 static int may_open_a_protocol(weir_job_ptr job)
 {
     const WEIR_LOCAL struct weir_host *message = job->message;
-    const WEIR_MEM struct nic_image *tables = &job->engine->config.tables;
+    const WEIR_MEM struct nic_image *tables = &job->bank->tables;
     const WEIR_MEM struct nic_group *group = weir_group(job);
     const WEIR_MEM struct nic_opening *opening = tables->opening + group->openings.first;
     uint32_t byte = message->facts & WEIR_FACT_HAS_STREAM

@@ -12,7 +12,7 @@ static bool load_tables(struct nic *nic, const char *path)
     if (!region_load(&nic->tables, path))
         return complain("%s: %s", path, strerror(errno));
     const char *fault =
-        nic_tables_open(&nic->engine.config.tables, nic->tables.start, nic->tables.size);
+        weir_bank_open(&nic->engine.config.banks[0], nic->tables.start, nic->tables.size, NULL, 0);
     return !fault || complain("the NIC's tables are damaged: %s", fault);
 }
 

@@ -1,12 +1,13 @@
 #include "targets/hosted/tables.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 #define ROW 256u
 
-static bool all_below(const struct nic_image *tables, struct weir_span halves, uint32_t limit)
+static bool all_below(const uint16_t *section, struct weir_span halves, uint32_t limit)
 {
-    const uint16_t *values = tables->half + halves.first;
+    const uint16_t *values = section + halves.first;
     uint16_t largest = 0;
 
     for (size_t i = 0; i < halves.count; i++)
@@ -14,14 +15,14 @@ static bool all_below(const struct nic_image *tables, struct weir_span halves, u
     return largest < limit;
 }
 
-static bool group_is_sound(const struct nic_image *tables, const struct nic_group *group)
+static bool automaton_is_sound(const uint16_t *section, struct weir_span transitions,
+                               uint32_t first_accepting, uint32_t accepting)
 {
-    uint32_t states = group->transitions.count / ROW;
+    uint32_t states = transitions.count / ROW;
 
     /* A hit in the start state would look like the end of the hits. */
-    return group->first_accepting && group->first_accepting <= states &&
-           states - group->first_accepting == group->outputs.count &&
-           all_below(tables, group->transitions, states);
+    return first_accepting && first_accepting <= states && states - first_accepting == accepting &&
+           all_below(section, transitions, states);
 }
 
 const char *nic_tables_open(struct nic_image *tables, const void *data, size_t size)
@@ -32,12 +33,15 @@ const char *nic_tables_open(struct nic_image *tables, const void *data, size_t s
 
     if (tables->group_count != NIC_TRANSPORT_OTHER + 1)
         return "a transport protocol has no group";
-    for (uint32_t i = 0; i < tables->group_count; i++)
-        if (!group_is_sound(tables, &tables->group[i]))
+    for (uint32_t i = 0; i < tables->group_count; i++) {
+        const struct nic_group *group = &tables->group[i];
+        if (!automaton_is_sound(tables->half, group->transitions, group->first_accepting,
+                                group->outputs.count))
             return "an automaton leads outside its states";
+    }
     for (uint32_t i = 0; i < tables->probe_count; i++) {
         struct weir_span outputs = tables->probe[i].outputs;
-        if (outputs.count != ROW || !all_below(tables, outputs, tables->output_count))
+        if (outputs.count != ROW || !all_below(tables->half, outputs, tables->output_count))
             return "a probe leads outside the outputs";
     }
     for (uint32_t i = 0; i < tables->opening_count; i++)
@@ -47,4 +51,38 @@ const char *nic_tables_open(struct nic_image *tables, const void *data, size_t s
         if (tables->check[i].width > sizeof(uint32_t))
             return "a check is wider than a word";
     return NULL;
+}
+
+static const char *classifiers_open(struct classifier_image *image, const void *data, size_t size)
+{
+    const char *fault = classifier_image_open(image, data, size);
+    if (fault)
+        return fault;
+
+    if (!WEIR_WITH_CLASSIFIERS && image->half_count)
+        return "this build has no classifiers";
+    for (uint32_t i = 0; i < image->automaton_count; i++) {
+        const struct classifier_automaton *it = &image->automaton[i];
+        if (it->transitions.count && !(it->stamp && it->elsewhere < it->first_accepting &&
+                                       automaton_is_sound(image->half, it->transitions,
+                                                          it->first_accepting, it->matches.count)))
+            return "a classifier leads outside its states";
+    }
+    return NULL;
+}
+
+const char *weir_bank_open(struct weir_bank *bank, const void *tables, size_t tables_size,
+                           const void *classifiers, size_t classifiers_size)
+{
+    static atomic_uint editions;
+    struct weir_bank opened = {0};
+    const char *fault = nic_tables_open(&opened.tables, tables, tables_size);
+
+    if (!fault && classifiers_size)
+        fault = classifiers_open(&opened.classifiers, classifiers, classifiers_size);
+    if (!fault) {
+        opened.edition = ++editions;
+        *bank = opened;
+    }
+    return fault;
 }

@@ -13,7 +13,7 @@
 struct weir_engine engine;
 uint32_t clock_seconds;
 
-static struct nic_image tables;
+static struct weir_bank bank;
 static enum mode current_mode;
 
 static void *allocate(size_t size)
@@ -32,7 +32,7 @@ void load_tables(const char *path)
     CHECK(file);
     size_t size = fread(image, 1, sizeof image, file);
     CHECK(feof(file) && !fclose(file));
-    CHECK(!nic_tables_open(&tables, image, size));
+    CHECK(!weir_bank_open(&bank, image, size, NULL, 0));
 }
 
 void start_engine(enum mode mode, uint32_t buckets, uint32_t blocks)
@@ -41,7 +41,7 @@ void start_engine(enum mode mode, uint32_t buckets, uint32_t blocks)
     current_mode = mode;
     clock_seconds = 1000;
     engine.config = (struct weir_config){
-        .tables = tables,
+        .banks = {bank},
         .buckets = allocate(buckets * sizeof(struct weir_bucket)),
         .bucket_mask = buckets - 1,
         .flows = allocate((buckets * WEIR_WAYS + 1) * sizeof(struct weir_flow)),
