@@ -13,9 +13,12 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dfa_compiler.model import CompileError, Rule, SourceFile
+
+if TYPE_CHECKING:
+    from dfa_compiler.host.catalog import RuleSummary
 
 FORMAT = 1
 
@@ -47,6 +50,12 @@ class CompiledRules:
     host_database: Buffer
     source_groups: Sequence[GroupRow]
     destination_groups: Sequence[GroupRow]
+
+    def catalog(self) -> "list[RuleSummary]":
+        """The loaded rules, read back from the host database."""
+        from dfa_compiler.host.catalog import read_catalog
+
+        return read_catalog(self.host_database)
 
 
 def compile_rules(rules: list[Rule], total: int) -> CompiledRules:

@@ -172,3 +172,21 @@ class Image:
         paths = [path.removeprefix(".") for path in _number_paths(kind, "")]
         numbers = map(operator.attrgetter(*paths), self._records[kind])
         return b"".join(itertools.starmap(pack, numbers) if len(paths) > 1 else map(pack, numbers))
+
+
+def read_section(layout: Layout, image: bytes | memoryview, kind: type) -> memoryview:
+    """The records of one kind in a little-endian image."""
+    offset, count = struct.unpack_from("<II", image, 8 + 8 * layout.sections.index(kind))
+    return memoryview(image)[offset : offset + count * record_size(kind)]
+
+
+def read_columns(
+    layout: Layout, image: bytes | memoryview, kind: type, *fields: str
+) -> Iterable[tuple[int, ...]]:
+    """The numbers in those fields of each record, of which there must be at least two."""
+    types, paths = field_types(kind), _number_paths(kind, "")
+    places = (
+        paths.index(path) for name in fields for path in _number_paths(types[name], f".{name}")
+    )
+    records = struct.iter_unpack("<" + _codes(kind), read_section(layout, image, kind))
+    return map(operator.itemgetter(*places), records)

@@ -8,23 +8,18 @@
 #include "host_fullmatch/views.h"
 #include "p4src/constants.h"
 
-static uint32_t class_of(const struct db_signature *signature)
-{
-    static const uint32_t classes[] = {
-        [DB_ACTION_PASS] = WEIR_CLASS_PASS,
-        [DB_ACTION_DROP] = WEIR_CLASS_DROP,
-        [DB_ACTION_ALERT] = WEIR_CLASS_ALERT,
-    };
-    return classes[signature->action];
-}
-
-static void add_to_outcome(struct outcome *outcome, const struct db_signature *signature)
+static void add_to_outcome(struct outcome *outcome, const struct alert *alert, uint32_t classes)
 {
     /* The more severe actions are evaluated first, but flowbits come before priority. */
     const struct db_signature *so_far = outcome->most_severe;
-    if (!so_far || (signature->action == so_far->action && signature->priority < so_far->priority))
+    const struct db_signature *signature = alert->signature;
+    if (!so_far || alert->is_denied > outcome->is_denied ||
+        (alert->is_denied == outcome->is_denied && signature->action == so_far->action &&
+         signature->priority < so_far->priority)) {
         outcome->most_severe = signature;
-    outcome->classes |= class_of(signature);
+        outcome->is_denied = alert->is_denied;
+    }
+    outcome->classes |= classes;
 }
 
 static enum effect effect_of(struct inspector *inspector, const struct db_rule *rule,
@@ -34,8 +29,9 @@ static enum effect effect_of(struct inspector *inspector, const struct db_rule *
     const struct db_signature *signature = &db->signature[rule->signature];
     enum effect effect = EFFECT_FULL;
     if (signature->threshold.count > 0)
-        effect = thresholds_count(inspector->thresholds, &db->threshold[signature->threshold.first],
-                                  rule - db->rule, suspect);
+        effect = thresholds_count(inspector->bank->thresholds,
+                                  &db->threshold[signature->threshold.first],
+                                  rule_identity(db, rule), suspect);
     if (effect == EFFECT_FULL && endpoints_are_suppressed(db, signature->suppressions, suspect))
         return EFFECT_SILENT;
     return effect;
@@ -63,16 +59,23 @@ static void act(struct inspector *inspector, const struct match *match)
         return;
 
     bool is_pass = signature->action == DB_ACTION_PASS;
-    add_to_outcome(&now->of_frame, signature);
+    uint32_t classes = policy_classes(inspector->policy, signature);
+    struct alert alert = {
+        .signature = signature,
+        .suspect = suspect,
+        .transaction = match->transaction,
+        .is_denied = policy_denies(inspector->policy, suspect, signature->sid, classes),
+    };
+    add_to_outcome(&now->of_frame, &alert, classes);
     if (suspect->header.flow && (signature->address_only || match->transaction ||
                                  matches_in_stream(match->rule, suspect))) {
-        add_to_outcome(&now->of_flow, signature);
+        add_to_outcome(&now->of_flow, &alert, classes);
         if (is_pass)
             end_inspection_of_flow(inspector);
     }
     if (effect == EFFECT_FULL && !signature->no_alert && (!is_pass || signature->alerts_on_pass)) {
         inspector->counters->alerts++;
-        eve_alert(inspector->eve, match->rule, suspect, match->transaction);
+        eve_alert(inspector->eve, match->rule, &alert, inspector->kit.alerts);
     }
 }
 
@@ -87,7 +90,8 @@ static void act_on_all(struct inspector *inspector)
 static void change_state(struct inspector *inspector, const struct db_state_uses *changes)
 {
     const struct db_image *db = inspector->db;
-    xbits_change(inspector->xbits, db, changes->xbits, inspector->now.suspect);
+    if (changes->xbits.count > 0)
+        xbits_change(inspector->bank->xbits, db, changes->xbits, inspector->now.suspect);
     if (changes->flowbits.count == 0 && changes->flowints.count == 0)
         return;
     struct flow *flow = inspection_claim_flow(inspector);
@@ -142,6 +146,10 @@ void actions_finish(struct inspector *inspector)
     struct inspection *now = &inspector->now;
     struct weir_host *header = &now->suspect->header;
     act_on_all(inspector);
+    if (!now->of_frame.most_severe)
+        return;
     merge(&now->of_frame, &header->match_id, &header->classes);
     merge(&now->of_flow, &header->flow_match_id, &header->flow_classes);
+    eve_finish(inspector->eve, policy_denies(inspector->policy, now->suspect, header->match_id,
+                                             header->classes | header->flow_classes));
 }

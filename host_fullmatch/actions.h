@@ -12,7 +12,7 @@ void actions_add(struct inspector *inspector, const struct db_rule *rule,
 /* Stops waiting if an alert needs this transaction, which is about to go. */
 void actions_release(struct inspector *inspector, const struct transaction *transaction);
 
-/* Stops waiting, and leaves the outcome in the suspect's header. */
+/* Stops waiting, leaves the outcome in the suspect's header, and lets the alerts go. */
 void actions_finish(struct inspector *inspector);
 
 #endif

@@ -2,7 +2,7 @@
 
 static void add_rules(struct inspector *inspector, struct weir_span rules)
 {
-    rule_set_add(inspector->candidates, inspector->db, rules,
+    rule_set_add(inspector->kit.candidates, inspector->db, rules,
                  inspector->now.suspect->header.service);
 }
 
@@ -49,12 +49,12 @@ bool candidates_find(struct inspector *inspector)
     uint32_t views = suspect->views & ~WEIR_VIEW_PROTOCOL;
     if (views & WEIR_VIEW_STREAM) {
         struct window window = inspector->now.window;
-        if (!scanners_scan(inspector->scanners, group->scanner, header->service, window.bytes,
+        if (!scanners_scan(inspector->kit.scanners, group->scanner, header->service, window.bytes,
                            window.length))
             return false;
         if (views == WEIR_VIEW_STREAM || window_ends_with_payload(suspect, window))
             return true;
     }
-    return scanners_scan(inspector->scanners, group->scanner, header->service,
+    return scanners_scan(inspector->kit.scanners, group->scanner, header->service,
                          suspect->frame + header->payload_offset, header->payload_length);
 }

@@ -13,12 +13,16 @@
     X(fetched_bytes)        /* Asked for. */                                           \
     X(missing_bytes)        /* Of windows that were inspected without them. */         \
     X(stray_replies)        /* Filled fetches that no suspect awaited. */              \
+    X(fetches_repeated)     /* Windows that were asked for again. */                   \
+    X(fetches_lost)         /* Windows that never came. */                             \
+    X(unknown_generations)  /* Suspects that met other rules than their own. */        \
     X(parked)               /* Suspects that waited for a fetch, or behind one. */     \
     X(parking_overflows)    /* Suspects that there was no room to park. */             \
     X(candidates)           /* Rules found by a literal, an address or a port. */      \
     X(searches)             /* Runs of a rule's payload tests on one buffer. */        \
     X(matches)              /* Alerts, and the matches that were silent. */            \
     X(alerts)               /* Lines of eve.json. */                                   \
+    X(log_lines_lost)       /* Of eve.json and fast.log. */                            \
     X(search_limits)        /* Searches that were given up, for any cause. */          \
     X(regex_limits)         /* Of those, at PCRE2's match, stack or heap limit. */     \
     X(regex_errors)         /* Of those, for a regex that does not compile. */         \
@@ -27,6 +31,8 @@
     X(spent_evictions)      /* Occurrences that were forgotten, so may alert again. */ \
     X(parser_limits)        /* Messages that passed a limit of their parser. */        \
     X(parsers_starved)      /* Flows whose parser lost its memory. */                  \
+    X(parsers_timed_out)    /* Of idle flows. */                                       \
+    X(parsers_resumed)      /* In the middle of a flow whose protocol the NIC knew. */ \
     X(offers)               /* Packets that the slow path gave the pipeline. */        \
     X(offers_lost)          /* Of those, the ones whose outcome never came. */         \
     X(offers_too_long)      /* Packets that the link to the NIC cannot carry. */       \

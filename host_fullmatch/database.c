@@ -78,3 +78,19 @@ const char *database_open(struct db_image *db, const void *data, size_t size)
     }
     return NULL;
 }
+
+const struct db_rule *database_find_rule(const struct db_image *db, uint64_t identity)
+{
+    for (uint32_t low = 0, high = db->sorted_rule_count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        const struct db_rule *rule = &db->rule[db->sorted_rule[middle].rule];
+        uint64_t found = rule_identity(db, rule);
+        if (found == identity)
+            return rule;
+        if (found < identity)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}

@@ -15,4 +15,14 @@
 /* Returns NULL, or what is wrong. No index of a database that opens leads outside it. */
 const char *database_open(struct db_image *db, const void *data, size_t size);
 
+/* The same in every generation. */
+static inline uint64_t rule_identity(const struct db_image *db, const struct db_rule *rule)
+{
+    const struct db_signature *signature = &db->signature[rule->signature];
+    return (uint64_t)signature->gid << 32 | signature->sid;
+}
+
+/* NULL if no rule has that identity. */
+const struct db_rule *database_find_rule(const struct db_image *db, uint64_t identity);
+
 #endif

@@ -3,17 +3,18 @@
 #define WEIR_HOST_FLOWS_H
 
 #include "host_fullmatch/spent.h"
+#include "host_fullmatch/variables.h"
 #include "p4src/dpi_headers.h"
 
-struct flowint;
 struct parked;
 struct session;
 
 struct flow {
     uint32_t serial;
     uint32_t gates;
-    uint64_t *flowbits;       /* NULL until one is set. */
-    struct flowint *flowints; /* Likewise. */
+    uint32_t gates_bank; /* The serial of the bank in whose terms `gates` is, or 0. */
+    struct variables *flowbits;
+    struct variables *flowints;
     struct spent *spent[2];
     struct session *session; /* The sequencer's to end. */
     struct parked *first_parked;

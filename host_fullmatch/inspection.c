@@ -23,11 +23,20 @@ struct flow *inspection_claim_flow(struct inspector *inspector)
     return now->flow;
 }
 
+static bool is_off(const struct inspector *inspector, const struct db_rule *rule)
+{
+    uint32_t rule_set = 1u << inspector->now.suspect->header.rule_set % 32;
+    uint32_t sid = inspector->db->signature[rule->signature].sid;
+    return inspector->policy->sets_with_rules_off & rule_set &&
+           policy_of_rule(inspector->policy, sid).off_in & rule_set;
+}
+
 bool inspection_concerns(const struct inspector *inspector, const struct db_rule *rule)
 {
     const struct suspect *suspect = inspector->now.suspect;
     return (rule->protocol == DB_PROTOCOL_IP || rule->protocol == suspect_protocol(suspect)) &&
-           endpoints_hold(inspector->db, rule, suspect);
+           endpoints_hold(inspector->db, rule, suspect) &&
+           !(inspector->policy && is_off(inspector, rule));
 }
 
 static bool state_holds(const struct inspector *inspector, const struct db_state_uses *tests)
@@ -38,7 +47,8 @@ static bool state_holds(const struct inspector *inspector, const struct db_state
         !(now->suspect->header.flow && flowbits_hold(db, tests->flowbits, now->flow) &&
           flowints_hold(db, tests->flowints, now->flow)))
         return false;
-    return tests->xbits.count == 0 || xbits_hold(inspector->xbits, db, tests->xbits, now->suspect);
+    return tests->xbits.count == 0 ||
+           xbits_hold(inspector->bank->xbits, db, tests->xbits, now->suspect);
 }
 
 bool inspection_allows(const struct inspector *inspector, const struct db_rule *rule)
@@ -56,7 +66,7 @@ static enum finding test_buffer(struct inspector *inspector, const struct db_buf
     uint32_t index = 0;
     bool gave_up = false;
     search_select_program(search, &test->program);
-    for (; buffers_get(inspector->buffers, test->source, index, &value); index++) {
+    for (; buffers_get(inspector->kit.buffers, test->source, index, &value); index++) {
         inspector->counters->searches++;
         if (search_run(search, (struct buffer){value.data, 0, value.length, 0}))
             return FINDING_MATCH;

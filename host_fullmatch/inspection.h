@@ -2,10 +2,7 @@
 #ifndef WEIR_HOST_INSPECTION_H
 #define WEIR_HOST_INSPECTION_H
 
-#include "host_fullmatch/buffers.h"
 #include "host_fullmatch/inspector.h"
-#include "host_fullmatch/keywords/tallies.h"
-#include "host_fullmatch/scanners.h"
 #include "host_fullmatch/search.h"
 
 /* More matches than this in one suspect are acted on in several rounds. */
@@ -15,6 +12,7 @@
 struct outcome {
     uint32_t classes;
     const struct db_signature *most_severe;
+    bool is_denied; /* That one is. */
 };
 
 struct match {
@@ -37,19 +35,20 @@ struct inspection {
     uint32_t match_count;
 };
 
-struct lead;
-
 struct inspector {
-    const struct db_image *db;
+    uint32_t worker;
+    bool expects_reloads;
     struct flows *flows;
     struct eve *eve;
     struct counters *counters;
-    struct rule_set *candidates;
-    struct scanners *scanners;
-    struct buffers *buffers;
-    struct tallies *thresholds; /* NULL if no rule has one. */
-    struct tallies *xbits;      /* Likewise. */
-    struct lead *leads;         /* Room for one of each rule. */
+    const struct policy *policy;
+    const struct bank *banks[BANKS];
+
+    /* The bank that is selected, and its parts. */
+    const struct bank *bank;
+    const struct db_image *db;
+    struct toolkit kit;
+
     size_t pursuit_bytes;
     struct inspection now;
     struct match matches[MOST_WAITING_MATCHES]; /* In the order of evaluation. */
@@ -61,7 +60,7 @@ void inspection_run_out_of_memory(struct inspector *inspector);
 /* NULL for a packet without a flow. */
 struct flow *inspection_claim_flow(struct inspector *inspector);
 
-/* Whether the rule is about the suspect's protocol, addresses and ports. */
+/* Whether the rule is about the suspect's protocol, addresses and ports, and in its rule set. */
 bool inspection_concerns(const struct inspector *inspector, const struct db_rule *rule);
 
 /* Tests what may be different at the flow's next packet: facts, fields, and what rules remember. */

@@ -2,63 +2,80 @@
 
 #include "host_fullmatch/actions.h"
 #include "host_fullmatch/candidates.h"
-#include "host_fullmatch/pursuit.h"
+#include "host_fullmatch/keywords/flowbits.h"
 #include "host_fullmatch/transactions.h"
 #include "host_fullmatch/views.h"
 
-static bool open_parts(struct inspector *inspector, char error[HOST_ERROR_SIZE])
-{
-    const struct db_image *db = inspector->db;
-    struct counters *counters = inspector->counters;
-    inspector->search.regexes = regexes_open(db, counters);
-    inspector->candidates = rule_set_open(db);
-    inspector->scanners = scanners_open(db, inspector->candidates, counters, error);
-    inspector->buffers = buffers_open(db, inspector->search.regexes, counters);
-    inspector->leads = calloc(db->rule_count + 1, sizeof *inspector->leads);
-    if (db->threshold_count)
-        inspector->thresholds = tallies_open(&counters->threshold_evictions, error);
-    if (db->xbit_use_count)
-        inspector->xbits = tallies_open(&counters->xbit_evictions, error);
-    return inspector->search.regexes && inspector->candidates && inspector->scanners &&
-           inspector->buffers && inspector->leads &&
-           (inspector->thresholds || !db->threshold_count) &&
-           (inspector->xbits || !db->xbit_use_count);
-}
-
-struct inspector *inspector_open(const struct db_image *db, struct flows *flows, struct eve *eve,
-                                 struct counters *counters, char error[HOST_ERROR_SIZE])
+struct inspector *inspector_open(uint32_t worker, bool expects_reloads, struct flows *flows,
+                                 struct eve *eve, struct counters *counters)
 {
     struct inspector *inspector = calloc(1, sizeof *inspector);
     if (!inspector)
         return NULL;
-    inspector->db = inspector->search.db = db;
+    inspector->worker = worker;
+    inspector->expects_reloads = expects_reloads;
     inspector->flows = flows;
     inspector->eve = eve;
     inspector->counters = counters;
-    if (!open_parts(inspector, error)) {
-        inspector_close(inspector);
-        return NULL;
-    }
     return inspector;
 }
 
 void inspector_close(struct inspector *inspector)
 {
-    if (!inspector)
-        return;
-    tallies_close(inspector->xbits);
-    tallies_close(inspector->thresholds);
-    free(inspector->leads);
-    buffers_close(inspector->buffers);
-    scanners_close(inspector->scanners);
-    free(inspector->candidates);
-    regexes_close(inspector->search.regexes);
     free(inspector);
+}
+
+static void turn_to(struct inspector *inspector, const struct bank *bank)
+{
+    inspector->bank = bank;
+    inspector->db = inspector->search.db = &bank->db;
+    inspector->kit = bank->toolkits[inspector->worker];
+    inspector->search.regexes = inspector->kit.regexes;
+}
+
+static const struct bank *newest_bank(const struct inspector *inspector)
+{
+    const struct bank *const *banks = inspector->banks;
+    return banks[!banks[0] || (banks[1] && banks[1]->serial > banks[0]->serial)];
+}
+
+void inspector_adopt(struct inspector *inspector, struct bank *const banks[BANKS],
+                     const struct policy *policy)
+{
+    for (uint32_t i = 0; i < BANKS; i++)
+        inspector->banks[i] = banks[i];
+    inspector->policy = policy;
+    turn_to(inspector, newest_bank(inspector));
+}
+
+bool inspector_select(struct inspector *inspector, uint8_t generation)
+{
+    if (inspector->bank->generation == generation)
+        return true;
+    const struct bank *bank = inspector->banks[generation % BANKS];
+    bool is_loaded = bank && bank->generation == generation;
+    turn_to(inspector, is_loaded ? bank : newest_bank(inspector));
+    return is_loaded;
+}
+
+uint32_t inspector_gates(struct inspector *inspector, struct flow *flow, uint8_t generation)
+{
+    if (!flow || !flow->flowbits)
+        return 0;
+    if (!inspector_select(inspector, generation))
+        return UINT32_MAX;
+    if (flow->gates_bank != inspector->bank->serial) {
+        flow->gates_bank = inspector->bank->serial;
+        flow->gates = flowbits_gates(inspector->db, flow);
+    }
+    return flow->gates;
 }
 
 bool inspector_wants(const struct inspector *inspector, uint32_t buffer, unsigned direction)
 {
     const struct db_image *db = inspector->db;
+    if (inspector->expects_reloads && buffer_is_body(buffer))
+        return true;
     return buffer < DB_BUFFERS && db->byte[db->demand->buffers.first + buffer] >> direction & 1;
 }
 
@@ -89,7 +106,7 @@ static void spend(struct inspector *inspector, const struct db_rule *rule,
     struct flow *flow = inspection_claim_flow(inspector);
     for (uint32_t i = 0; flow && i < findings->match_count; i++)
         if (!spent_add(&flow->spent[direction_of(&suspect->header)], &inspector->flows->spent_bytes,
-                       rule - inspector->db->rule, findings->matches[i].from,
+                       rule_identity(inspector->db, rule), findings->matches[i].from,
                        findings->matches[i].to))
             inspector->counters->spent_evictions++;
 }
@@ -110,6 +127,7 @@ static void try_raw_rule(struct inspector *inspector, const struct db_rule *rule
 
 void inspector_begin(struct inspector *inspector, struct suspect *suspect, struct window window)
 {
+    inspector_select(inspector, suspect->header.generation);
     eve_begin(inspector->eve, suspect, window);
     inspector->now = (struct inspection){
         .suspect = suspect,
@@ -119,15 +137,14 @@ void inspector_begin(struct inspector *inspector, struct suspect *suspect, struc
     };
     if (!(suspect->views & ~WEIR_VIEW_PROTOCOL))
         return;
-    buffers_select(inspector->buffers, suspect, NULL, NULL, 0);
+    buffers_select(inspector->kit.buffers, suspect, NULL, NULL, 0);
     if (!candidates_find(inspector))
         suspect->header.failed = true;
-    for (uint32_t number; (number = rule_set_take(inspector->candidates)) != NO_RULE;)
+    for (uint32_t number; (number = rule_set_take(inspector->kit.candidates)) != NO_RULE;)
         try_raw_rule(inspector, &inspector->db->rule[number]);
 }
 
 void inspector_finish(struct inspector *inspector)
 {
     actions_finish(inspector);
-    eve_finish(inspector->eve);
 }

@@ -2,15 +2,27 @@
 #ifndef WEIR_HOST_INSPECTOR_H
 #define WEIR_HOST_INSPECTOR_H
 
-#include "host_fullmatch/counters.h"
+#include "host_fullmatch/bank.h"
 #include "host_fullmatch/flows.h"
 #include "host_fullmatch/output/eve.h"
-#include "host_fullmatch/window.h"
+#include "host_fullmatch/policy.h"
 
 struct inspector;
 
-struct inspector *inspector_open(const struct db_image *db, struct flows *flows, struct eve *eve,
-                                 struct counters *counters, char error[HOST_ERROR_SIZE]);
+/* With `expects_reloads`, parsers keep bodies that only later rules may read. */
+struct inspector *inspector_open(uint32_t worker, bool expects_reloads, struct flows *flows,
+                                 struct eve *eve, struct counters *counters);
 void inspector_close(struct inspector *inspector);
+
+/* Forgets its earlier banks and policy. One bank may be NULL. */
+void inspector_adopt(struct inspector *inspector, struct bank *const banks[BANKS],
+                     const struct policy *policy);
+
+/* Turns to the rules of that generation. If they are not loaded it takes the newest, and returns
+ * false. */
+bool inspector_select(struct inspector *inspector, uint8_t generation);
+
+/* The gates that a verdict of that generation opens. */
+uint32_t inspector_gates(struct inspector *inspector, struct flow *flow, uint8_t generation);
 
 #endif

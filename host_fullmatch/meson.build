@@ -5,7 +5,14 @@ host_database = custom_target(
   env: python_env,
 )
 
-host_dependencies = [digests, dpdk, hyperscan, inspection, jansson, p4_headers, pcre2, zlib]
+host_policy = custom_target(
+  output: ['policy_layout.h', 'policy_layout.c'],
+  command: [image_c, 'dfa_compiler.host.policy', '@OUTPUT@'],
+  depend_files: [image_sources, files('../dfa_compiler/host/policy.py')],
+  env: python_env,
+)
+
+host_dependencies = [dependency('threads'), digests, dpdk, hyperscan, inspection, jansson, p4_headers, pcre2, zlib]
 
 # Each of these adds its files.
 host_sources = []
@@ -16,14 +23,16 @@ subdir('slow_path')
 host_library = static_library(
   'host_matcher',
   host_database,
+  host_policy,
   host_sources,
   'actions.c',
+  'bank.c',
   'buffers.c',
   'candidates.c',
   'database.c',
   'flows.c',
+  'group.c',
   'history.c',
-  'host.c',
   'inspection.c',
   'inspector.c',
   'keywords/base64.c',
@@ -41,6 +50,8 @@ host_library = static_library(
   'keywords/threshold.c',
   'keywords/transforms.c',
   'keywords/xbits.c',
+  'policy.c',
+  'pursuit.c',
   'regexes.c',
   'scanners.c',
   'search.c',
@@ -48,8 +59,10 @@ host_library = static_library(
   'spent.c',
   'suspect.c',
   'transactions.c',
+  'variables.c',
   'views.c',
   'window.c',
+  'worker.c',
   c_args: '-D_GNU_SOURCE',
   dependencies: host_dependencies,
   # Or our search.h would hide the C library's.

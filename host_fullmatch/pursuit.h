@@ -3,16 +3,22 @@
 #define WEIR_HOST_PURSUIT_H
 
 #include <stdbool.h>
-#include <stdint.h>
+
+#include "host_fullmatch/database.h"
+
+/* Leads that have matched, and whose rules a reload took away. Another may bring them back. */
+#define MOST_ORPHANS 256
 
 /* A candidate that awaits a later announcement, or one that has had its match. */
 struct lead {
-    uint32_t rule;
+    uint64_t identity; /* The rule's, once either flag has been set. */
+    uint32_t rule;     /* NO_RULE for an orphan. */
     bool has_matched;
     bool payload_held; /* Its raw tests passed, on bytes that may be gone by now. */
 };
 
 struct pursuit {
+    uint32_t bank;    /* The serial of the one that numbers the leads. */
     uint32_t reached; /* The highest stage so far. */
     uint32_t file;    /* The transaction's `files_begun`, as last seen. */
     /* How much of each there was when they were last inspected. */
@@ -26,5 +32,9 @@ struct pursuit {
     uint32_t capacity;
     struct lead leads[]; /* In the order of evaluation. */
 };
+
+/* Keeps the leads that have achieved something, under their numbers in other rules. The rest are
+ * for the caller to find again. */
+void pursuit_renumber(struct pursuit *pursuit, const struct db_image *db);
 
 #endif

@@ -3,13 +3,19 @@
 #include <hs.h>
 #include <stdio.h>
 
+struct automata {
+    const struct db_image *db;
+    hs_scratch_t *scratch; /* Large enough for all, and only ever copied. */
+    hs_database_t *all[];  /* NULL for one without literals. */
+};
+
 struct scanners {
     const struct db_image *db;
     struct rule_set *found;
     hs_scratch_t *scratch;
     struct weir_span literals; /* Of the scan that is running, as is `service`. */
     uint32_t service;
-    hs_database_t *all[]; /* NULL for one without literals. */
+    hs_database_t *const *all;
 };
 
 static hs_database_t *compile_scanner(const struct db_image *db, struct weir_span literals,
@@ -40,53 +46,71 @@ static hs_database_t *compile_scanner(const struct db_image *db, struct weir_spa
     return scanner;
 }
 
-static bool load_scanner(struct scanners *scanners, uint32_t number, struct counters *counters,
+static bool load_scanner(struct automata *automata, uint32_t number, struct counters *counters,
                          char error[HOST_ERROR_SIZE])
 {
-    const struct db_image *db = scanners->db;
+    const struct db_image *db = automata->db;
     const struct db_scanner *record = &db->scanner[number];
-    hs_database_t **scanner = &scanners->all[number];
+    hs_database_t **scanner = &automata->all[number];
     if (record->literals.count == 0)
         return true;
     if (hs_deserialize_database((const char *)db->byte + record->compiled.first,
                                 record->compiled.count, scanner) == HS_SUCCESS &&
-        hs_alloc_scratch(*scanner, &scanners->scratch) == HS_SUCCESS)
+        hs_alloc_scratch(*scanner, &automata->scratch) == HS_SUCCESS)
         return true;
 
     counters->scanner_rebuilds++;
     hs_free_database(*scanner);
     *scanner = compile_scanner(db, record->literals, error);
-    return *scanner && hs_alloc_scratch(*scanner, &scanners->scratch) == HS_SUCCESS;
+    return *scanner && hs_alloc_scratch(*scanner, &automata->scratch) == HS_SUCCESS;
 }
 
-struct scanners *scanners_open(const struct db_image *db, struct rule_set *found,
-                               struct counters *counters, char error[HOST_ERROR_SIZE])
+struct automata *automata_open(const struct db_image *db, struct counters *counters,
+                               char error[HOST_ERROR_SIZE])
 {
     if (hs_valid_platform() != HS_SUCCESS) {
         snprintf(error, HOST_ERROR_SIZE, "this CPU lacks the instructions that Hyperscan needs");
         return NULL;
     }
-    struct scanners *scanners = calloc(1, sizeof *scanners + db->scanner_count * sizeof(void *));
-    if (!scanners)
+    struct automata *automata = calloc(1, sizeof *automata + db->scanner_count * sizeof(void *));
+    if (!automata)
         return NULL;
-    scanners->db = db;
-    scanners->found = found;
+    automata->db = db;
     for (uint32_t number = 0; number < db->scanner_count; number++) {
-        if (!load_scanner(scanners, number, counters, error)) {
-            scanners_close(scanners);
+        if (!load_scanner(automata, number, counters, error)) {
+            automata_close(automata);
             return NULL;
         }
     }
-    return scanners;
+    return automata;
+}
+
+void automata_close(struct automata *automata)
+{
+    if (!automata)
+        return;
+    for (uint32_t number = 0; number < automata->db->scanner_count; number++)
+        hs_free_database(automata->all[number]);
+    hs_free_scratch(automata->scratch);
+    free(automata);
+}
+
+struct scanners *scanners_open(const struct automata *automata, struct rule_set *found)
+{
+    struct scanners *scanners = malloc(sizeof *scanners);
+    if (!scanners)
+        return NULL;
+    *scanners = (struct scanners){.db = automata->db, .all = automata->all, .found = found};
+    if (!automata->scratch || hs_clone_scratch(automata->scratch, &scanners->scratch) == HS_SUCCESS)
+        return scanners;
+    free(scanners);
+    return NULL;
 }
 
 void scanners_close(struct scanners *scanners)
 {
-    if (!scanners)
-        return;
-    for (uint32_t number = 0; number < scanners->db->scanner_count; number++)
-        hs_free_database(scanners->all[number]);
-    hs_free_scratch(scanners->scratch);
+    if (scanners)
+        hs_free_scratch(scanners->scratch);
     free(scanners);
 }
 

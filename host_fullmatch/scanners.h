@@ -8,11 +8,17 @@
 #include "host_fullmatch/host.h"
 #include "host_fullmatch/rule_set.h"
 
+/* The Hyperscan databases, which all workers share. */
+struct automata;
+
+struct automata *automata_open(const struct db_image *db, struct counters *counters,
+                               char error[HOST_ERROR_SIZE]);
+void automata_close(struct automata *automata);
+
 struct scanners;
 
-/* Every scan adds its rules to `found`. */
-struct scanners *scanners_open(const struct db_image *db, struct rule_set *found,
-                               struct counters *counters, char error[HOST_ERROR_SIZE]);
+/* Every scan adds its rules to `found`. NULL when memory is out. */
+struct scanners *scanners_open(const struct automata *automata, struct rule_set *found);
 void scanners_close(struct scanners *scanners);
 
 /* False if the scan failed. */

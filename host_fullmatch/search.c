@@ -180,7 +180,7 @@ void search_select(struct search *search, const struct db_rule *rule, const stru
                    bool wants_last_key)
 {
     search_select_program(search, &rule->program);
-    search->rule = rule - search->db->rule;
+    search->rule = spent ? rule_identity(search->db, rule) : 0;
     search->spent = spent;
     search->wants_last_key = wants_last_key;
 }

@@ -31,7 +31,7 @@ struct search {
     uint32_t key_step;
     struct buffer buffer;
     const struct spent *spent;
-    uint32_t rule;
+    uint64_t rule; /* Its identity, if something is spent. */
     bool wants_last_key;
 
     int64_t last_key;

@@ -9,10 +9,16 @@
 
 #define MOST_PARKED_BYTES ((size_t)128 << 20)
 
+#define FETCH_PATIENCE (NANOSECONDS / 2)
+#define MOST_ATTEMPTS 4
+
 /* Only a flow's first parked suspect fetches: its window is then history for the next one. */
 struct parked {
     struct parked *next;
     struct assembly *assembly;
+    TAILQ_ENTRY(parked) by_age; /* Linked while it has an assembly. */
+    uint64_t deadline;          /* 0 until a tick sets it: a backlog makes stamps old. */
+    uint32_t attempts;
     struct suspect suspect;
     uint8_t frame[];
 };
@@ -32,10 +38,10 @@ static size_t parking_cost(const struct suspect *suspect)
 
 static void send_verdict(struct sequencer *sequencer, struct suspect *suspect)
 {
-    const struct flow *flow = flows_find(sequencer->flows, suspect->header.flow);
+    struct flow *flow = flows_find(sequencer->flows, suspect->header.flow);
     struct weir_host *verdict = &suspect->header;
     verdict->kind = WEIR_KIND_VERDICT;
-    verdict->gates = flow ? flow->gates : 0;
+    verdict->gates = inspector_gates(sequencer->inspector, flow, verdict->generation);
     verdict->steer = flow && flow->is_passed ? WEIR_STEER_BYPASS : WEIR_STEER_SCAN;
     if (flow && flow->session)
         session_steer(flow->session, verdict);
@@ -110,11 +116,14 @@ static bool start_fetching(struct sequencer *sequencer, struct parked *parked)
     struct window_plan plan = window_plan(sequencer->history, &parked->suspect);
     parked->assembly =
         assembly_start(&plan, &parked->suspect, sequencer->config, &counters->fetches);
-    if (parked->assembly)
-        counters->fetched_bytes += plan.gap_to - plan.gap_from;
-    else
+    if (!parked->assembly) {
         counters->out_of_memory++;
-    return parked->assembly != NULL;
+        return false;
+    }
+    counters->fetched_bytes += plan.gap_to - plan.gap_from;
+    parked->attempts = 1;
+    TAILQ_INSERT_TAIL(&sequencer->fetching, parked, by_age);
+    return true;
 }
 
 static void release_first(struct sequencer *sequencer, struct flow *flow)
@@ -122,6 +131,8 @@ static void release_first(struct sequencer *sequencer, struct flow *flow)
     struct parked *parked = flow->first_parked;
     flow->first_parked = parked->next;
     sequencer->parked_bytes -= parking_cost(&parked->suspect);
+    if (parked->assembly)
+        TAILQ_REMOVE(&sequencer->fetching, parked, by_age);
     free(parked->assembly);
     free(parked);
 }
@@ -206,6 +217,39 @@ void sequencer_take_reply(struct sequencer *sequencer, const struct weir_host *r
         settle_first(sequencer, flow);
         advance(sequencer, flow);
     }
+}
+
+static struct flow *flow_of(const struct sequencer *sequencer, const struct parked *parked)
+{
+    return sequencer->flows->by_handle[parked->suspect.header.flow];
+}
+
+void sequencer_tick(struct sequencer *sequencer, uint64_t nanoseconds)
+{
+    for (struct parked *parked = TAILQ_FIRST(&sequencer->fetching), *next; parked; parked = next) {
+        next = TAILQ_NEXT(parked, by_age);
+        if (parked->deadline == 0)
+            parked->deadline = nanoseconds + FETCH_PATIENCE;
+        if (nanoseconds < parked->deadline)
+            continue;
+        if (parked->attempts++ < MOST_ATTEMPTS) {
+            sequencer->counters->fetches_repeated++;
+            sequencer->counters->fetches +=
+                assembly_ask(parked->assembly, &parked->suspect, sequencer->config);
+            parked->deadline = nanoseconds + FETCH_PATIENCE;
+        } else {
+            struct flow *flow = flow_of(sequencer, parked);
+            sequencer->counters->fetches_lost++;
+            settle_first(sequencer, flow);
+            advance(sequencer, flow);
+        }
+    }
+}
+
+void sequencer_finish(struct sequencer *sequencer)
+{
+    for (struct parked *parked; (parked = TAILQ_FIRST(&sequencer->fetching));)
+        settle_all(sequencer, flow_of(sequencer, parked));
 }
 
 void sequencer_close(struct sequencer *sequencer)

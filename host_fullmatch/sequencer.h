@@ -13,6 +13,7 @@ struct sequencer {
     struct history *history;
     struct inspector *inspector;
     struct sessions sessions;
+    TAILQ_HEAD(, parked) fetching; /* Those that await replies, the longest first. */
     size_t parked_bytes;
     uint8_t room[LARGEST_LOCAL_WINDOW];
 };
@@ -20,6 +21,12 @@ struct sequencer {
 void sequencer_take_suspect(struct sequencer *sequencer, struct suspect *suspect);
 void sequencer_take_reply(struct sequencer *sequencer, const struct weir_host *reply,
                           const uint8_t *body, uint32_t length);
+
+/* Asks again for windows that are overdue, and in the end does without them. */
+void sequencer_tick(struct sequencer *sequencer, uint64_t nanoseconds);
+
+/* Settles each parked suspect with the bytes that there are. */
+void sequencer_finish(struct sequencer *sequencer);
 
 /* Ends the sessions, and frees the suspects that are still parked. Those get no verdict. */
 void sequencer_close(struct sequencer *sequencer);

@@ -11,7 +11,7 @@
 #define LONGEST_RANGE (1u << 30)
 
 struct range {
-    uint32_t rule;
+    uint64_t rule;
     uint32_t to;
     uint32_t length;
 };
@@ -28,7 +28,7 @@ static size_t size_for(uint32_t capacity)
     return capacity ? sizeof(struct spent) + capacity * sizeof(struct range) : 0;
 }
 
-uint32_t spent_run(const struct spent *spent, uint32_t rule, uint32_t key)
+uint32_t spent_run(const struct spent *spent, uint64_t rule, uint32_t key)
 {
     for (uint32_t i = 0; spent && i < spent->count; i++) {
         const struct range *range = &spent->ranges[i];
@@ -68,7 +68,7 @@ static struct spent *grown(struct spent *spent, size_t *bytes_in_use)
     return larger;
 }
 
-bool spent_add(struct spent **spent, size_t *bytes_in_use, uint32_t rule, uint32_t from,
+bool spent_add(struct spent **spent, size_t *bytes_in_use, uint64_t rule, uint32_t from,
                uint32_t to)
 {
     struct range range = {rule, to, to - from};

@@ -59,6 +59,7 @@ static bool read_endpoints(struct suspect *suspect)
     bool is_peers = suspect_is(suspect, WEIR_FACT_PEER_STREAM);
     suspect->source = is_peers ? receiver : sender;
     suspect->destination = is_peers ? sender : receiver;
+    suspect->frame_destination = receiver;
     return true;
 }
 

@@ -28,6 +28,7 @@ struct suspect {
     uint32_t views;         /* Those of the header that its facts allow; 0 when it is malformed. */
     struct endpoint source; /* Of the bytes to inspect, which may not be the frame's. */
     struct endpoint destination;
+    struct endpoint frame_destination;
 
     /* The flow's parser and its state, or NULL. `header.service` is up to date too. */
     struct session *session;

@@ -26,6 +26,7 @@ struct announcement {
     uint32_t file_length;
     bool bodies_are_due;
     bool body_goes_on;
+    bool meets_new_rules; /* They have yet to see the stages that it has reached. */
 };
 
 static size_t pursuit_size(uint32_t capacity)
@@ -50,7 +51,7 @@ static bool make_room(struct inspector *inspector, struct pursuit **place, uint3
         return false;
     }
     if (is_new)
-        *pursuit = (struct pursuit){0};
+        *pursuit = (struct pursuit){.bank = inspector->bank->serial};
     pursuit->capacity = capacity;
     inspector->pursuit_bytes = total;
     *place = pursuit;
@@ -74,7 +75,7 @@ static void begin_file(const struct db_image *db, struct pursuit *pursuit, uint3
     pursuit->file = file;
     pursuit->file_length = pursuit->file_scanned = 0;
     for (struct lead *lead = pursuit->leads; lead < pursuit->leads + pursuit->count; lead++)
-        if (db->rule[lead->rule].is_for_each_file)
+        if (lead->rule != NO_RULE && db->rule[lead->rule].is_for_each_file)
             lead->has_matched = false;
 }
 
@@ -124,10 +125,10 @@ static void scan_stage(struct inspector *inspector, const struct announcement *n
             !is_scanned_piecemeal(&db->source[watch->source]))
             continue;
         struct bytes value;
-        for (uint32_t i = 0; buffers_get(inspector->buffers, watch->source, i, &value); i++) {
+        for (uint32_t i = 0; buffers_get(inspector->kit.buffers, watch->source, i, &value); i++) {
             uint32_t from =
                 first_unscanned(&db->source[watch->source], news->pursuit, value.length);
-            if (!scanners_scan(inspector->scanners, watch->scanner, news->service,
+            if (!scanners_scan(inspector->kit.scanners, watch->scanner, news->service,
                                value.data + from, value.length - from))
                 inspector->now.suspect->header.failed = true;
         }
@@ -137,13 +138,14 @@ static void scan_stage(struct inspector *inspector, const struct announcement *n
 static void find_candidates(struct inspector *inspector, const struct announcement *news)
 {
     uint32_t reached = news->pursuit->reached;
+    uint32_t last = news->meets_new_rules ? RTE_MAX(reached, news->stage) : news->stage;
     /* An early stage that comes again has new contents: a second hello, or trailers. */
-    if (news->stage <= reached && news->stage < WEIR_STAGE_GROWING)
+    if (news->meets_new_rules || (news->stage <= reached && news->stage < WEIR_STAGE_GROWING))
         reached = WEIR_STAGE_NOTHING;
-    for (uint32_t stage = WEIR_STAGE_FIRST; stage <= news->stage; stage++) {
+    for (uint32_t stage = WEIR_STAGE_FIRST; stage <= last; stage++) {
         if (stage > reached)
-            rule_set_add(inspector->candidates, inspector->db, news->agendas[stage].without_literal,
-                         news->service);
+            rule_set_add(inspector->kit.candidates, inspector->db,
+                         news->agendas[stage].without_literal, news->service);
         if (stage >= WEIR_STAGE_GROWING || stage > reached)
             scan_stage(inspector, news, stage);
     }
@@ -176,13 +178,14 @@ static bool is_ready(const struct db_rule *rule, const struct announcement *news
 /* False if the lead can be forgotten. */
 static bool follow(struct inspector *inspector, const struct announcement *news, struct lead *lead)
 {
-    const struct db_rule *rule = &inspector->db->rule[lead->rule];
     if (lead->has_matched)
         return true;
+    const struct db_rule *rule = &inspector->db->rule[lead->rule];
     if (rule->program.steps.count > 0 && (!lead->payload_held || rule->shares_variables)) {
         lead->payload_held = payload_holds(inspector, rule);
         if (!lead->payload_held)
             return true;
+        lead->identity = rule_identity(inspector->db, rule);
     }
     if (!is_ready(rule, news) || !inspection_allows(inspector, rule))
         return true;
@@ -190,6 +193,7 @@ static bool follow(struct inspector *inspector, const struct announcement *news,
     enum finding finding = inspection_test_buffers(inspector, rule);
     if (finding == FINDING_MATCH) {
         lead->has_matched = true;
+        lead->identity = rule_identity(inspector->db, rule);
         actions_add(inspector, rule, news->transaction);
     }
     return finding != FINDING_NEVER;
@@ -201,17 +205,17 @@ static uint32_t follow_all(struct inspector *inspector, const struct announcemen
 {
     const struct lead *old = news->pursuit->leads;
     const struct lead *old_end = old + news->pursuit->count;
-    uint32_t fresh = rule_set_take(inspector->candidates);
+    uint32_t fresh = rule_set_take(inspector->kit.candidates);
     uint32_t kept = 0;
     while (old < old_end || fresh != NO_RULE) {
         bool is_old = old < old_end && old->rule <= fresh;
         struct lead lead = is_old ? *old++ : (struct lead){.rule = fresh};
         if (lead.rule == fresh)
-            fresh = rule_set_take(inspector->candidates);
+            fresh = rule_set_take(inspector->kit.candidates);
         inspector->counters->candidates += !is_old;
         if ((is_old || inspection_concerns(inspector, &inspector->db->rule[lead.rule])) &&
             follow(inspector, news, &lead))
-            inspector->leads[kept++] = lead;
+            inspector->kit.leads[kept++] = lead;
     }
     return kept;
 }
@@ -231,7 +235,12 @@ void inspector_transaction(struct inspector *inspector, const struct parser *par
         .service = parser->service,
         .stage = stage,
         .body_goes_on = transaction->body_goes_on[direction],
+        .meets_new_rules = pursuit->bank != inspector->bank->serial,
     };
+    if (news.meets_new_rules) {
+        pursuit_renumber(pursuit, db);
+        pursuit->bank = inspector->bank->serial;
+    }
     if (stage >= WEIR_STAGE_GROWING) {
         uint32_t body = direction ? WEIR_BUFFER_HTTP_RESPONSE_BODY : WEIR_BUFFER_HTTP_REQUEST_BODY;
         if (transaction->body_is_new[direction])
@@ -245,7 +254,7 @@ void inspector_transaction(struct inspector *inspector, const struct parser *par
         news.bodies_are_due = bodies_are_due(inspector, &news);
     }
 
-    buffers_select(inspector->buffers, inspector->now.suspect, parser, transaction, direction);
+    buffers_select(inspector->kit.buffers, inspector->now.suspect, parser, transaction, direction);
     find_candidates(inspector, &news);
     pursuit->reached = RTE_MAX(pursuit->reached, stage);
     if (stage >= WEIR_STAGE_GROWING) {
@@ -261,6 +270,6 @@ void inspector_transaction(struct inspector *inspector, const struct parser *par
     uint32_t kept = follow_all(inspector, &news);
     if (!make_room(inspector, place, kept))
         kept = (*place)->capacity;
-    memcpy((*place)->leads, inspector->leads, kept * sizeof(struct lead));
+    memcpy((*place)->leads, inspector->kit.leads, kept * sizeof(struct lead));
     (*place)->count = kept;
 }

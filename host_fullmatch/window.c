@@ -93,19 +93,27 @@ struct assembly *assembly_start(const struct window_plan *plan, const struct sus
     };
     memset(assembly->has_come, false, fetches);
     copy_around_gap(plan, suspect, assembly->bytes);
+    *sent += assembly_ask(assembly, suspect, config);
+    return assembly;
+}
 
+uint32_t assembly_ask(const struct assembly *assembly, const struct suspect *suspect,
+                      const struct host_config *config)
+{
     struct weir_host fetch = suspect->header;
     fetch.kind = WEIR_KIND_FETCH;
-    for (uint32_t offset = plan->gap_from, length; offset < plan->gap_to; offset += length) {
+    for (uint32_t i = 0, offset = assembly->gap_from, length; offset < assembly->gap_to;
+         i++, offset += length) {
         uint8_t header[WEIR_HOST_BYTES];
         length = fetch_length(assembly, offset);
+        if (assembly->has_come[i])
+            continue;
         fetch.window_from = assembly->window_from + offset;
         fetch.window_to = fetch.window_from + length;
         weir_host_write(&fetch, header);
         config->send(config->link, header, NULL, length);
     }
-    *sent += fetches;
-    return assembly;
+    return assembly->awaited;
 }
 
 bool assembly_fill(struct assembly *assembly, const struct weir_host *reply, const uint8_t *body,

@@ -37,6 +37,10 @@ struct assembly;
 struct assembly *assembly_start(const struct window_plan *plan, const struct suspect *suspect,
                                 const struct host_config *config, uint64_t *sent);
 
+/* Sends the fetches that are still awaited, and returns how many. */
+uint32_t assembly_ask(const struct assembly *assembly, const struct suspect *suspect,
+                      const struct host_config *config);
+
 /* Takes a filled fetch of the same flow. False if it is not one that is awaited. */
 bool assembly_fill(struct assembly *assembly, const struct weir_host *reply, const uint8_t *body,
                    uint32_t length);

@@ -2,13 +2,14 @@
 
 import dataclasses
 import functools
+import hashlib
 import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from dfa_compiler import model
 from dfa_compiler.collector import collector_paused
-from dfa_compiler.flowbits import FlowbitNumbers, number_flowbits
+from dfa_compiler.flowbits import number_flowbits
 from dfa_compiler.host import layout
 from dfa_compiler.host.agendas import add_agendas
 from dfa_compiler.host.candidates import add_candidate_indexes
@@ -26,26 +27,34 @@ _BIT_TESTS = (model.FlowbitVerb.IS_SET, model.FlowbitVerb.IS_NOT_SET)
 def build_host_database(rules: Sequence[model.Rule]) -> bytes:
     """`rules` must be in the order of evaluation."""
     image = Image(layout.LAYOUT)
-    numbers = number_flowbits(rules)
-    for name in numbers.index:
-        image.append(layout.Flowbit(numbers.gate[name]))
-    writer = _RuleWriter(image, numbers)
+    gates = number_flowbits(rules).gate
+    flowbits = {
+        name: image.append(layout.Flowbit(_hashed(name), gates[name]))
+        for name in sorted(gates, key=_hashed)
+    }
+    writer = _RuleWriter(image, flowbits)
     with ThreadPoolExecutor(os.cpu_count()) as executor:
         finders = Finders(image, rules, executor)
         add_agendas(image, finders, rules)
         add_candidate_indexes(image, finders, rules)
         for rule in rules:
             image.append(writer.rule(rule))
+        order = sorted(range(len(rules)), key=lambda i: (rules[i].gid, rules[i].sid))
+        image.append_all(layout.SortedRule, (layout.SortedRule(Index(i)) for i in order))
         finders.finish()
     return image.to_bytes()
 
 
+def _hashed(name: str) -> U64:
+    digest = hashlib.blake2b(name.encode(errors="surrogatepass"), digest_size=8).digest()
+    return U64(int.from_bytes(digest, "little"))
+
+
 class _RuleWriter:
-    def __init__(self, image: Image, numbers: FlowbitNumbers) -> None:
+    def __init__(self, image: Image, flowbits: dict[str, Index[layout.Flowbit]]) -> None:
         self._image = image
-        self._numbers = numbers
+        self._flowbit_indexes = flowbits
         self._endpoints: dict[model.Endpoint, layout.Endpoint] = {}
-        self._xbits: dict[str, int] = {}
         self._metadata = functools.cache(self._new_metadata)
         self._source = functools.cache(functools.partial(add_source, image))
         self._buffer_tests: dict[model.BufferTests, layout.BufferTest] = {}
@@ -110,6 +119,7 @@ class _RuleWriter:
             suppressions=self._image.add_all(layout.Suppression, suppressions),
             changes=self._state_uses(rule, are_tests=False),
             message=self._text(rule.message),
+            classtype=self._text(rule.classtype),
             category=self._text(rule.category),
             metadata=self._image.append_all(layout.Metadata, map(self._metadata, rule.metadata)),
         )
@@ -129,11 +139,10 @@ class _RuleWriter:
         )
 
     def _xbit(self, use: model.Xbit) -> layout.XbitUse:
-        number = self._xbits.setdefault(use.name, len(self._xbits))
-        return layout.XbitUse(use.verb, number, use.track, use.seconds)
+        return layout.XbitUse(_hashed(use.name), use.verb, use.track, use.seconds)
 
     def _flowint(self, name: str) -> Index[layout.Flowint]:
-        return self._image.add(layout.Flowint(self._text(name)))
+        return self._image.add(layout.Flowint(_hashed(name)))
 
     def _flowint_use(self, use: model.Flowint) -> layout.FlowintUse:
         if isinstance(use.operand, int):
@@ -145,7 +154,7 @@ class _RuleWriter:
     def _flowbits(self, uses: Iterable[model.Flowbit]) -> Span[layout.FlowbitUse]:
         records = []
         for use in uses:
-            refs = (layout.FlowbitRef(Index(self._numbers.index[name])) for name in use.names)
+            refs = (layout.FlowbitRef(self._flowbit_indexes[name]) for name in use.names)
             records.append(
                 layout.FlowbitUse(use.verb, self._image.add_all(layout.FlowbitRef, refs))
             )

@@ -204,7 +204,12 @@ class FieldTest:
 
 @dataclass(frozen=True, slots=True)
 class Flowbit:
+    """Ordered by name."""
+
+    name: U64
+    """A hash, by which every generation of the rules knows it."""
     gate: int
+    padding: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -220,15 +225,16 @@ class FlowbitUse:
 
 @dataclass(frozen=True, slots=True)
 class XbitUse:
+    name: U64
     verb: model.FlowbitVerb
-    xbit: int
     track: model.Track
     seconds: int
+    padding: int = 0
 
 
 @dataclass(frozen=True, slots=True)
 class Flowint:
-    name: Span[Byte]
+    name: U64
 
 
 @dataclass(frozen=True, slots=True)
@@ -293,6 +299,7 @@ class Signature:
     suppressions: Span[Suppression]
     changes: StateUses
     message: Span[Byte]
+    classtype: Span[Byte]
     category: Span[Byte]
     metadata: Span[Metadata]
 
@@ -318,6 +325,13 @@ class Rule:
     """Its payload tests leave variables for those of its buffers."""
     signature: Index[Signature]
     protocol: model.Protocol
+
+
+@dataclass(frozen=True, slots=True)
+class SortedRule:
+    """Ordered by gid, then sid."""
+
+    rule: Index[Rule]
 
 
 @dataclass(frozen=True, slots=True)
@@ -402,6 +416,7 @@ LAYOUT = Layout(
     sections=(
         Rule,
         Signature,
+        SortedRule,
         Range,
         WideRange,
         Step,

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-static bool is_set(const struct flow *flow, uint32_t flowbit)
+static struct variable *find(const struct flow *flow, const struct db_flowbit *flowbit)
 {
-    return flow && flow->flowbits && flow->flowbits[flowbit / 64] >> flowbit % 64 & 1;
+    return flow && flow->flowbits ? variables_find(flow->flowbits, flowbit->name) : NULL;
 }
 
 bool flowbits_hold(const struct db_image *db, struct weir_span tests, const struct flow *flow)
@@ -12,7 +12,8 @@ bool flowbits_hold(const struct db_image *db, struct weir_span tests, const stru
     DB_EACH (test, db, flowbit_use, tests) {
         bool holds = false;
         DB_EACH (ref, db, flowbit_ref, test->flowbits)
-            holds |= is_set(flow, ref->flowbit) == (test->verb == DB_FLOWBIT_VERB_IS_SET);
+            holds |= (find(flow, &db->flowbit[ref->flowbit]) != NULL) ==
+                     (test->verb == DB_FLOWBIT_VERB_IS_SET);
         if (!holds)
             return false;
     }
@@ -21,24 +22,38 @@ bool flowbits_hold(const struct db_image *db, struct weir_span tests, const stru
 
 bool flowbits_change(const struct db_image *db, struct weir_span changes, struct flow *flow)
 {
-    uint32_t words = db->flowbit_count / 64 + 1;
-    if (!flow->flowbits)
-        flow->flowbits = calloc(words, sizeof *flow->flowbits);
-    if (!flow->flowbits)
-        return false;
-
     DB_EACH (change, db, flowbit_use, changes) {
         DB_EACH (ref, db, flowbit_ref, change->flowbits) {
-            if (change->verb == DB_FLOWBIT_VERB_TOGGLE ||
-                is_set(flow, ref->flowbit) != (change->verb == DB_FLOWBIT_VERB_SET))
-                flow->flowbits[ref->flowbit / 64] ^= UINT64_C(1) << ref->flowbit % 64;
+            const struct db_flowbit *flowbit = &db->flowbit[ref->flowbit];
+            struct variable *variable = find(flow, flowbit);
+            if (variable && change->verb != DB_FLOWBIT_VERB_SET) {
+                variables_remove(flow->flowbits, variable);
+                flow->gates_bank = 0;
+            } else if (!variable && change->verb != DB_FLOWBIT_VERB_UNSET) {
+                if (!variables_claim(&flow->flowbits, flowbit->name))
+                    return false;
+                flow->gates_bank = 0;
+            }
         }
     }
-
-    /* Flowbits share gates, so clearing one need not close its gate. */
-    flow->gates = 0;
-    for (uint32_t word = 0; word < words; word++)
-        for (uint64_t bits = flow->flowbits[word]; bits; bits &= bits - 1)
-            flow->gates |= db->flowbit[64 * word + __builtin_ctzll(bits)].gate;
     return true;
+}
+
+static int compare_names(const void *name, const void *flowbit)
+{
+    uint64_t one = *(const uint64_t *)name;
+    uint64_t other = ((const struct db_flowbit *)flowbit)->name;
+    return (one > other) - (one < other);
+}
+
+uint32_t flowbits_gates(const struct db_image *db, const struct flow *flow)
+{
+    uint32_t gates = 0;
+    for (uint32_t i = 0; flow->flowbits && i < flow->flowbits->count; i++) {
+        const struct db_flowbit *flowbit =
+            bsearch(&flow->flowbits->all[i].name, db->flowbit, db->flowbit_count, sizeof *flowbit,
+                    compare_names);
+        gates |= flowbit ? flowbit->gate : 0;
+    }
+    return gates;
 }

@@ -1,15 +1,16 @@
 #include "host_fullmatch/keywords/flowint.h"
 
-#include <stdlib.h>
-
 struct flowint {
     uint32_t value;
     bool is_set;
 };
 
-static struct flowint read_flowint(const struct flow *flow, uint32_t number)
+static struct flowint read_flowint(const struct db_image *db, const struct flow *flow,
+                                   uint32_t number)
 {
-    return flow && flow->flowints ? flow->flowints[number] : (struct flowint){0};
+    const struct variable *variable =
+        flow ? variables_find(flow->flowints, db->flowint[number].name) : NULL;
+    return (struct flowint){variable ? variable->value : 0, variable != NULL};
 }
 
 static uint32_t operand_of(const struct db_image *db, const struct db_flowint_use *use,
@@ -17,7 +18,7 @@ static uint32_t operand_of(const struct db_image *db, const struct db_flowint_us
 {
     if (use->other.count == 0)
         return use->constant;
-    return read_flowint(flow, db->flowint_ref[use->other.first].flowint).value;
+    return read_flowint(db, flow, db->flowint_ref[use->other.first].flowint).value;
 }
 
 static bool holds(uint32_t verb, struct flowint flowint, uint32_t operand)
@@ -45,27 +46,26 @@ static bool holds(uint32_t verb, struct flowint flowint, uint32_t operand)
 bool flowints_hold(const struct db_image *db, struct weir_span tests, const struct flow *flow)
 {
     DB_EACH (test, db, flowint_use, tests)
-        if (!holds(test->verb, read_flowint(flow, test->flowint), operand_of(db, test, flow)))
+        if (!holds(test->verb, read_flowint(db, flow, test->flowint), operand_of(db, test, flow)))
             return false;
     return true;
 }
 
 bool flowints_change(const struct db_image *db, struct weir_span changes, struct flow *flow)
 {
-    if (!flow->flowints)
-        flow->flowints = calloc(db->flowint_count, sizeof *flow->flowints);
-    if (!flow->flowints)
-        return false;
-
     DB_EACH (change, db, flowint_use, changes) {
-        struct flowint *flowint = &flow->flowints[change->flowint];
         uint32_t operand = operand_of(db, change, flow);
-        if (change->verb == DB_FLOWINT_VERB_SET)
-            *flowint = (struct flowint){operand, true};
-        else if (change->verb == DB_FLOWINT_VERB_ADD)
-            *flowint = (struct flowint){flowint->value + operand, true};
-        else if (flowint->is_set)
-            flowint->value -= operand;
+        uint64_t name = db->flowint[change->flowint].name;
+        if (change->verb == DB_FLOWINT_VERB_SET || change->verb == DB_FLOWINT_VERB_ADD) {
+            struct variable *flowint = variables_claim(&flow->flowints, name);
+            if (!flowint)
+                return false;
+            flowint->value = operand + (change->verb == DB_FLOWINT_VERB_ADD ? flowint->value : 0);
+        } else {
+            struct variable *flowint = variables_find(flow->flowints, name);
+            if (flowint)
+                flowint->value -= operand;
+        }
     }
     return true;
 }

@@ -1,5 +1,6 @@
 #include "host_fullmatch/keywords/tallies.h"
 
+#include <pthread.h>
 #include <rte_errno.h>
 #include <rte_hash.h>
 #include <rte_jhash.h>
@@ -24,21 +25,22 @@ struct entry {
 };
 
 struct tallies {
-    uint64_t *evictions;
+    pthread_mutex_t lock;
+    uint64_t evictions;
     struct rte_hash *table;
     uint32_t used;
     uint32_t hand;
     struct entry entries[CAPACITY];
 };
 
-struct tallies *tallies_open(uint64_t *evictions, char error[HOST_ERROR_SIZE])
+struct tallies *tallies_open(char error[HOST_ERROR_SIZE])
 {
     struct tallies *tallies = calloc(1, sizeof *tallies);
     if (!tallies)
         return NULL;
     char name[RTE_HASH_NAMESIZE];
     snprintf(name, sizeof name, "th%p", (void *)tallies);
-    tallies->evictions = evictions;
+    pthread_mutex_init(&tallies->lock, NULL);
     tallies->table = rte_hash_create(&(struct rte_hash_parameters){
         .name = name,
         .entries = CAPACITY,
@@ -65,7 +67,27 @@ void tallies_close(struct tallies *tallies)
     free(tallies);
 }
 
-static struct key key_for(uint32_t track, uint32_t owner, const struct suspect *suspect)
+void tallies_lock(struct tallies *tallies)
+{
+    pthread_mutex_lock(&tallies->lock);
+}
+
+void tallies_unlock(struct tallies *tallies)
+{
+    pthread_mutex_unlock(&tallies->lock);
+}
+
+uint64_t tallies_evictions(struct tallies *tallies)
+{
+    if (!tallies)
+        return 0;
+    tallies_lock(tallies);
+    uint64_t evictions = tallies->evictions;
+    tallies_unlock(tallies);
+    return evictions;
+}
+
+static struct key key_for(uint32_t track, uint64_t owner, const struct suspect *suspect)
 {
     const struct endpoint *a = &suspect->source;
     const struct endpoint *b = &suspect->destination;
@@ -93,7 +115,7 @@ static struct entry *reclaim(struct tallies *tallies, uint64_t now)
         if (other->tally.expires < victim->tally.expires)
             victim = other;
     }
-    *tallies->evictions += victim->tally.expires >= now;
+    tallies->evictions += victim->tally.expires >= now;
     rte_hash_del_key(tallies->table, &victim->key);
     return victim;
 }
@@ -104,7 +126,7 @@ static struct entry *look_up(const struct tallies *tallies, const struct key *ke
     return rte_hash_lookup_data(tallies->table, key, &found) < 0 ? NULL : found;
 }
 
-struct tally *tallies_find(const struct tallies *tallies, uint32_t owner, uint32_t track,
+struct tally *tallies_find(const struct tallies *tallies, uint64_t owner, uint32_t track,
                            const struct suspect *suspect)
 {
     struct key key = key_for(track, owner, suspect);
@@ -112,7 +134,7 @@ struct tally *tallies_find(const struct tallies *tallies, uint32_t owner, uint32
     return entry && suspect->stamp.nanoseconds <= entry->tally.expires ? &entry->tally : NULL;
 }
 
-struct tally *tallies_start(struct tallies *tallies, uint32_t owner, uint32_t track,
+struct tally *tallies_start(struct tallies *tallies, uint64_t owner, uint32_t track,
                             const struct suspect *suspect, uint64_t expires)
 {
     struct key key = key_for(track, owner, suspect);
@@ -121,7 +143,7 @@ struct tally *tallies_start(struct tallies *tallies, uint32_t owner, uint32_t tr
         entry = tallies->used < CAPACITY ? &tallies->entries[tallies->used++]
                                          : reclaim(tallies, suspect->stamp.nanoseconds);
         if (rte_hash_add_key_data(tallies->table, &key, entry) < 0)
-            ++*tallies->evictions;
+            ++tallies->evictions;
     }
     *entry = (struct entry){key, {expires, 0}};
     return &entry->tally;

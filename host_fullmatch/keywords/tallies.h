@@ -13,16 +13,22 @@ struct tally {
     uint64_t count;
 };
 
-/* `evictions` counts the tallies that had to go before their time. */
-struct tallies *tallies_open(uint64_t *evictions, char error[HOST_ERROR_SIZE]);
+struct tallies *tallies_open(char error[HOST_ERROR_SIZE]);
 void tallies_close(struct tallies *tallies);
 
+/* How many had to go before their time. Takes NULL. */
+uint64_t tallies_evictions(struct tallies *tallies);
+
+/* All workers share the table, so the rest, and the tallies that it returns, need this lock. */
+void tallies_lock(struct tallies *tallies);
+void tallies_unlock(struct tallies *tallies);
+
 /* The tally of `owner` for the addresses that a DB_TRACK_* picks. NULL if none is in force. */
-struct tally *tallies_find(const struct tallies *tallies, uint32_t owner, uint32_t track,
+struct tally *tallies_find(const struct tallies *tallies, uint64_t owner, uint32_t track,
                            const struct suspect *suspect);
 
 /* Begins that tally afresh, with a count of 0. */
-struct tally *tallies_start(struct tallies *tallies, uint32_t owner, uint32_t track,
+struct tally *tallies_start(struct tallies *tallies, uint64_t owner, uint32_t track,
                             const struct suspect *suspect, uint64_t expires);
 
 #endif

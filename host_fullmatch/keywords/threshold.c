@@ -1,7 +1,7 @@
 #include "host_fullmatch/keywords/threshold.h"
 
-enum effect thresholds_count(struct tallies *tallies, const struct db_threshold *threshold,
-                             uint32_t rule, const struct suspect *suspect)
+static enum effect count_match(struct tallies *tallies, const struct db_threshold *threshold,
+                               uint64_t rule, const struct suspect *suspect)
 {
     struct tally *tally = tallies_find(tallies, rule, threshold->track, suspect);
     bool opens_period = !tally;
@@ -25,4 +25,13 @@ enum effect thresholds_count(struct tallies *tallies, const struct db_threshold 
     default:
         return !opens_period && count > threshold->count ? EFFECT_FULL : EFFECT_NONE;
     }
+}
+
+enum effect thresholds_count(struct tallies *tallies, const struct db_threshold *threshold,
+                             uint64_t rule, const struct suspect *suspect)
+{
+    tallies_lock(tallies);
+    enum effect effect = count_match(tallies, threshold, rule, suspect);
+    tallies_unlock(tallies);
+    return effect;
 }

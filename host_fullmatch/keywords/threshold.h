@@ -11,8 +11,8 @@ enum effect {
     EFFECT_FULL,
 };
 
-/* Counts a match of the rule with this number. */
+/* Counts a match of the rule with this identity. */
 enum effect thresholds_count(struct tallies *tallies, const struct db_threshold *threshold,
-                             uint32_t rule, const struct suspect *suspect);
+                             uint64_t rule, const struct suspect *suspect);
 
 #endif

@@ -5,7 +5,7 @@
 #include "host_fullmatch/database.h"
 #include "host_fullmatch/keywords/tallies.h"
 
-bool xbits_hold(const struct tallies *xbits, const struct db_image *db, struct weir_span tests,
+bool xbits_hold(struct tallies *xbits, const struct db_image *db, struct weir_span tests,
                 const struct suspect *suspect);
 
 void xbits_change(struct tallies *xbits, const struct db_image *db, struct weir_span changes,

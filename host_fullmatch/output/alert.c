@@ -4,6 +4,9 @@
 
 #define NANOSECONDS 1000000000u
 
+/* JavaScript and jq hold no larger integer exactly. */
+#define FLOW_ID_MASK ((UINT64_C(1) << 53) - 1)
+
 static void read_transport(struct alert *alert)
 {
     const struct suspect *suspect = alert->suspect;
@@ -21,14 +24,18 @@ static void read_transport(struct alert *alert)
     }
 }
 
-void alert_complete(struct alert *alert)
+void alert_complete(struct alert *alert, const struct host_group_config *config, uint32_t worker)
 {
     const struct suspect *suspect = alert->suspect;
+    const struct weir_host *header = &suspect->header;
+    uint64_t table = (uint64_t)header->flow_serial * config->workers + worker;
+    alert->flow_id = (table * config->flow_handles + header->flow) & FLOW_ID_MASK;
+    if (header->wire_port < config->port_count)
+        alert->interface = config->port_names[header->wire_port];
     alert->source = suspect->source;
     alert->destination = suspect->destination;
     read_transport(alert);
-    alert->is_blocked =
-        alert->signature->action == DB_ACTION_DROP && suspect_is(suspect, WEIR_FACT_ENFORCED);
+    alert->is_blocked = alert->is_denied && suspect_is(suspect, WEIR_FACT_ENFORCED);
 
     time_t seconds = suspect->stamp.nanoseconds / NANOSECONDS;
     gmtime_r(&seconds, &alert->utc);

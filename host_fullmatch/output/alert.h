@@ -14,7 +14,10 @@ struct alert {
     const struct db_signature *signature;
     const struct suspect *suspect;
     struct transaction *transaction; /* NULL for a raw rule. */
+    bool is_denied;                  /* By the policy, or else by the rule's own action. */
 
+    uint64_t flow_id;
+    const char *interface;  /* NULL for a capture. */
     struct endpoint source; /* The suspect's, with SCTP's ports too. */
     struct endpoint destination;
     bool has_ports;
@@ -26,8 +29,8 @@ struct alert {
     uint32_t microseconds;
 };
 
-/* Fills in all after `transaction`. */
-void alert_complete(struct alert *alert);
+/* Fills in all after `is_denied`. */
+void alert_complete(struct alert *alert, const struct host_group_config *config, uint32_t worker);
 
 void alert_add_address(struct text *text, const struct alert *alert,
                        const struct endpoint *endpoint);

@@ -3,29 +3,31 @@
 #ifndef WEIR_HOST_EVE_H
 #define WEIR_HOST_EVE_H
 
-#include "host_fullmatch/database.h"
-#include "host_fullmatch/window.h"
+#include "host_fullmatch/output/alert_counts.h"
+#include "host_fullmatch/output/log_file.h"
+
+/* What the workers share. */
+struct logs {
+    struct log_file *records;
+    struct log_file *fast_log;
+};
 
 struct eve;
-struct transaction;
 
-struct eve *eve_open(const struct db_image *db, const struct host_config *config,
-                     char error[HOST_ERROR_SIZE]);
+/* The logs need not be open yet. NULL when memory is out. */
+struct eve *eve_open(const struct host_group_config *config, uint32_t worker, struct logs *logs);
 
 /* Comes before a suspect's alerts. The suspect and the window must last until `eve_finish`. */
 void eve_begin(struct eve *eve, const struct suspect *suspect, struct window window);
 
-/* `transaction` is NULL for a raw rule. */
-void eve_alert(struct eve *eve, const struct db_rule *rule, const struct suspect *suspect,
-               struct transaction *transaction);
+/* Takes an alert that is filled in up to `is_denied`, and counts it in `counts`. */
+void eve_alert(struct eve *eve, const struct db_rule *rule, struct alert *alert,
+               struct alert_counts *counts);
 
-/* The suspect's header now holds all its matches. */
-void eve_finish(struct eve *eve);
+/* The suspect's header now holds all its matches, and the policy has judged them. */
+void eve_finish(struct eve *eve, bool is_denied);
 
-/* A new array with the rules that alerted, the most frequent first. */
-json_t *eve_tally(const struct eve *eve);
-
-/* Returns false, with one line in `error`, if some alerts could not be written. */
-bool eve_close(struct eve *eve, char error[HOST_ERROR_SIZE]);
+/* Takes NULL. */
+void eve_close(struct eve *eve);
 
 #endif

@@ -83,7 +83,7 @@ void fast_log_add_line(struct text *text, const struct alert *alert, const struc
 {
     add_time(text, alert);
     text_add(text, "  ");
-    if (alert->signature->action == DB_ACTION_DROP)
+    if (alert->is_denied)
         text_add(text, alert->is_blocked ? "[Drop] " : "[wDrop] ");
     text_append(text, rule);
     text_add(text, "{");

@@ -7,9 +7,6 @@
 #define FIRST_VLAN_TAG_AT 12
 #define VLAN_TAG_BYTES 4
 
-/* JavaScript and jq hold no larger integer exactly. */
-#define FLOW_ID_MASK ((UINT64_C(1) << 53) - 1)
-
 /* What goes before the value of any member but an object's first. */
 #define KEY(name) ",\"" name "\":"
 
@@ -162,18 +159,18 @@ static void put_flow(struct text *text, const struct alert *alert)
     text_add(text, "}");
 }
 
-void record_open(struct text *text, const struct alert *alert, const struct text *rule,
-                 uint32_t flow_handles)
+void record_open(struct text *text, const struct alert *alert, const struct text *rule)
 {
     const struct suspect *suspect = alert->suspect;
     const struct weir_host *header = &suspect->header;
     text_add(text, "{");
     put_timestamp(text, alert);
     if (header->flow)
-        put_number(text, KEY("flow_id"),
-                   ((uint64_t)header->flow_serial * flow_handles + header->flow) & FLOW_ID_MASK);
+        put_number(text, KEY("flow_id"), alert->flow_id);
     if (suspect->frame_length && suspect->stamp.frame_number)
         put_number(text, KEY("pcap_cnt"), suspect->stamp.frame_number);
+    if (alert->interface)
+        text_add_members(text, json_pack("{ss}", "in_iface", alert->interface));
     put_word(text, KEY("event_type"), "alert");
     put_packet(text, alert);
     if (alert->transaction)

@@ -11,8 +11,7 @@ void record_add_rule(struct text *text, const struct db_image *db,
                      const struct db_signature *signature);
 
 /* Leaves the record open for more members. It holds no line break. */
-void record_open(struct text *text, const struct alert *alert, const struct text *rule,
-                 uint32_t flow_handles);
+void record_open(struct text *text, const struct alert *alert, const struct text *rule);
 
 /* Ends the record, and its line, with what became of the packet. */
 void record_close(struct text *text, const char *verdict);

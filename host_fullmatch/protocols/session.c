@@ -11,6 +11,10 @@
 
 #define CROWDED_BYTES (SESSIONS_BYTES / 10 * 9)
 
+/* As long as the NIC keeps an idle stream. */
+#define IDLE_NANOSECONDS (600 * NANOSECONDS)
+#define MOST_TIMEOUTS_IN_A_TICK 4096
+
 void sessions_open(struct sessions *all, struct inspector *inspector, struct counters *counters)
 {
     *all = (struct sessions){.inspector = inspector, .counters = counters};
@@ -54,6 +58,22 @@ void sessions_finish(struct sessions *all)
 {
     while (!TAILQ_EMPTY(&all->by_age))
         finish(TAILQ_FIRST(&all->by_age));
+}
+
+void sessions_tick(struct sessions *all, uint64_t nanoseconds)
+{
+    for (uint32_t left = MOST_TIMEOUTS_IN_A_TICK; left > 0; left--) {
+        struct session *oldest = TAILQ_FIRST(&all->by_age);
+
+        if (!oldest || oldest->last.stamp.nanoseconds + IDLE_NANOSECONDS > nanoseconds)
+            return;
+        struct session_side sides[2] = {oldest->sides[0], oldest->sides[1]};
+        finish(oldest);
+        oldest->has_timed_out = true;
+        oldest->sides[0].skip = sides[0].skip;
+        oldest->sides[1].skip = sides[1].skip;
+        all->counters->parsers_timed_out++;
+    }
 }
 
 void session_close(struct session *session)
@@ -121,6 +141,7 @@ static void parse(struct session *session, struct suspect *suspect, struct windo
     uint32_t passed_over = 0;
 
     make_room(session);
+    inspector_select(session->all->inspector, header->generation);
     session->suspect = suspect;
     if (session_is_datagram(session))
         bytes = (struct bytes){suspect->frame + header->payload_offset, header->payload_length};

@@ -20,6 +20,9 @@ struct sessions {
 
 void sessions_open(struct sessions *all, struct inspector *inspector, struct counters *counters);
 
+/* Ends the sessions that have long been idle. They start over if their flows go on. */
+void sessions_tick(struct sessions *all, uint64_t nanoseconds);
+
 /* Inspects what is left of each unfinished message. Sessions parse nothing afterwards. */
 void sessions_finish(struct sessions *all);
 

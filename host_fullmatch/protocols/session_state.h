@@ -33,6 +33,7 @@ struct session {
     struct session_side sides[2];
 
     bool is_finished;
+    bool has_timed_out;
     bool is_encrypted;
     bool is_starved; /* Memory ran out, so bytes go unparsed. */
     bool is_upgrading;

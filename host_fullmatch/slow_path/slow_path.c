@@ -320,13 +320,18 @@ static void keep_limits(struct slow_path *path)
         abandon_offer(path, offer);
 }
 
+void slow_path_tick(struct slow_path *path, uint64_t nanoseconds)
+{
+    path->now = nanoseconds;
+    keep_limits(path);
+}
+
 void slow_path_take_judged(struct slow_path *path, const struct weir_host *judged,
                            const uint8_t *frame, uint32_t length, uint64_t nanoseconds)
 {
     struct parcel parcel;
 
-    path->now = nanoseconds;
-    keep_limits(path);
+    slow_path_tick(path, nanoseconds);
     if (judged->parcel) {
         struct offer *offer = open_offer(path, judged->parcel);
         if (!offer) {

@@ -18,6 +18,9 @@ void slow_path_take_judged(struct slow_path *path, const struct weir_host *judge
 /* Where an offered packet came from, as an alert's "pkt_src". NULL for the wire. */
 const char *slow_path_origin(struct slow_path *path, uint32_t parcel);
 
+/* Gives up what has waited too long. */
+void slow_path_tick(struct slow_path *path, uint64_t nanoseconds);
+
 /* Gives up all that still waits, so that each frame has an outcome. */
 void slow_path_flush(struct slow_path *path);
 

@@ -32,20 +32,23 @@ static bool open_host(struct replay *replay, const struct options *options, stru
 
     if (!region_load(database, options->host_database))
         return complain("%s: %s", options->host_database, strerror(errno));
-    struct host_config config = {
-        .database = database->start,
-        .database_size = database->size,
+    struct host_group_config shared = {
+        .rules = {.database = database->start, .size = database->size},
+        .workers = 1,
         .eve_path = options->eve,
         .fast_log_path = options->fast_log,
         .logs_payload = options->log_payload,
         .logs_packet = options->log_packet,
         .batches_logs = capture_size(replay->capture) > 0,
         .flow_handles = NIC_FLOW_HANDLES,
+    };
+    struct host_config config = {
         .largest_body = REPLAY_LARGEST_BODY,
         .send = message_queue_push,
         .link = &replay->to_nic,
     };
-    replay->host = host_open(&config, error);
+    replay->hosts = host_group_open(&shared, error);
+    replay->host = replay->hosts ? host_open(replay->hosts, &config, error) : NULL;
     return replay->host || complain("%s", error);
 }
 
@@ -72,7 +75,7 @@ static bool close_all(struct replay *replay)
     char writer_error[CAPTURE_ERROR_SIZE];
     bool succeeded = true;
 
-    if (replay->host && !host_close(replay->host, host_error))
+    if (replay->hosts && !host_group_close(replay->hosts, host_error))
         succeeded = complain("%s", host_error);
     if (replay->writer && !capture_writer_close(replay->writer, writer_error))
         succeeded = complain("%s", writer_error);

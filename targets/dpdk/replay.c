@@ -131,6 +131,6 @@ json_t *replay_report(const struct replay *replay)
     /* clang-format on */
 
     nic_report(replay->nic, stats);
-    host_report(replay->host, stats);
+    host_group_report(replay->hosts, stats);
     return stats;
 }

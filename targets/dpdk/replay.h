@@ -13,6 +13,7 @@ struct replay {
     struct capture *capture;
     struct capture_writer *writer; /* May be NULL. */
     struct nic *nic;
+    struct host_group *hosts;
     struct host *host;
     struct message_queue to_nic;
     int progress_fd;
