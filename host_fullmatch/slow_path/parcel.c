@@ -13,10 +13,10 @@ struct held_frame {
     uint8_t bytes[];
 };
 
-static void release(const struct host_config *config, uint16_t wire_port, const uint8_t *frame,
-                    uint32_t length)
+static void release(const struct host_config *config, uint16_t wire_port, uint16_t mark,
+                    const uint8_t *frame, uint32_t length)
 {
-    struct weir_host message = {.kind = WEIR_KIND_RELEASE, .wire_port = wire_port};
+    struct weir_host message = {.kind = WEIR_KIND_RELEASE, .wire_port = wire_port, .mark = mark};
 
     message_send(config, &message, frame, length);
 }
@@ -30,7 +30,7 @@ bool parcel_start(struct parcel *parcel, const struct host_config *config,
         .is_enforced = judged->enforce,
     };
     if (!parcel->is_enforced) {
-        release(config, judged->wire_port, frame, length);
+        release(config, judged->wire_port, judged->mark, frame, length);
         return true;
     }
 
@@ -50,6 +50,13 @@ void parcel_note_outcome(struct parcel *parcel, uint8_t outcome)
         parcel->outcome = outcome;
 }
 
+void parcel_note_judgement(struct parcel *parcel, const struct weir_host *judged)
+{
+    parcel_note_outcome(parcel, judged->outcome);
+    if (judged->mark)
+        parcel->mark = judged->mark;
+}
+
 void parcel_join(struct parcel *parcel, const struct parcel *other)
 {
     if (other->first_held) {
@@ -66,6 +73,8 @@ void parcel_join(struct parcel *parcel, const struct parcel *other)
     parcel->is_enforced |= other->is_enforced;
     if (other->layers > parcel->layers)
         parcel->layers = other->layers;
+    if (other->mark)
+        parcel->mark = other->mark;
     parcel_note_outcome(parcel, other->outcome);
 }
 
@@ -76,7 +85,7 @@ void parcel_settle(struct parcel *parcel, const struct host_config *config)
     for (struct held_frame *held = parcel->first_held, *next; held; held = next) {
         next = held->next;
         if (parcel->outcome == WEIR_OUTCOME_PERMITTED)
-            release(config, held->wire_port, held->bytes, held->length);
+            release(config, held->wire_port, parcel->mark, held->bytes, held->length);
         free(held);
     }
     for (uint32_t i = 0; i < parcel->frame_count; i++)

@@ -16,6 +16,7 @@ struct parcel {
 
     const char *origin; /* The latest rebuilding or tunnel, as an alert's "pkt_src", or NULL. */
     uint16_t wire_port;
+    uint16_t mark;   /* The latest that the policy gave. */
     uint8_t outcome; /* The worst so far. */
     uint8_t layers;  /* How often it has been offered. */
     uint8_t tunnels;
@@ -26,6 +27,9 @@ struct parcel {
  * False when out of memory; the parcel must still be settled. */
 bool parcel_start(struct parcel *parcel, const struct host_config *config,
                   const struct weir_host *judged, const uint8_t *frame, uint32_t length);
+
+/* Keeps what the policy said of one of its frames or packets. */
+void parcel_note_judgement(struct parcel *parcel, const struct weir_host *judged);
 
 void parcel_note_outcome(struct parcel *parcel, uint8_t outcome);
 

@@ -343,7 +343,7 @@ void slow_path_take_judged(struct slow_path *path, const struct weir_host *judge
         give_up(path, &parcel, &path->counters->out_of_memory);
         return;
     }
-    parcel_note_outcome(&parcel, judged->outcome);
+    parcel_note_judgement(&parcel, judged);
     open_layer(path, &parcel, judged->layer, frame, length);
 }
 
