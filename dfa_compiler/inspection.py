@@ -36,6 +36,8 @@ class Fact(enum.IntFlag):
     """The frame's payload ends with all the new bytes of the window, so they need no fetch."""
     STREAM_END = 1 << 14
     """The sender's FIN follows the window."""
+    HANDSHAKE = 1 << 15
+    """Only in a suspect: the stream is known from its SYN, so its start and roles are certain."""
 
 
 class View(enum.IntFlag):
