@@ -49,9 +49,9 @@ def extern_arguments(program: Json) -> set[str]:
     }
 
 
-def struct_name(program: Json, header_type: str) -> str:
-    """`host_t` in weir.p4 is `weir_host`."""
-    return f"{Path(program['program']).stem}_{header_type.removesuffix('_t')}"
+def struct_name(header_type: str) -> str:
+    """`host_t` is `weir_host`, whichever program includes it."""
+    return f"weir_{header_type.removesuffix('_t')}"
 
 
 def _member_type(width: int) -> str:
@@ -71,7 +71,7 @@ def structs(program: Json) -> Iterator[str]:
     types = {header["header_type"] for header in program["headers"] if header["name"] in arguments}
     yield "#include <stdint.h>"
     for header_type in sorted(types):
-        yield f"\nstruct {struct_name(program, header_type)} {{"
+        yield f"\nstruct {struct_name(header_type)} {{"
         for name, width in _fields(program, header_type):
             yield f"    {_member_type(width)} {name};"
         yield "};"
@@ -79,7 +79,7 @@ def structs(program: Json) -> Iterator[str]:
 
 def codec(program: Json, header_type: str, structs_include: str) -> Iterator[str]:
     """Functions between a struct and its wire form, which work in either byte order."""
-    struct = struct_name(program, header_type)
+    struct = struct_name(header_type)
     reads, writes = [], []
     offset = 0
     for name, width in _fields(program, header_type):
@@ -107,7 +107,7 @@ def codec(program: Json, header_type: str, structs_include: str) -> Iterator[str
 
 
 def write_header(path: Path, program: Json, lines: Iterable[str]) -> None:
-    guard = f"{Path(program['program']).stem}_{path.stem}_H".upper()
+    guard = f"WEIR_{path.stem.upper()}_H"
     opening = f"/* Generated from {program['program']}. */\n#ifndef {guard}\n#define {guard}\n"
     path.write_text("\n".join([opening, *lines, "\n#endif\n"]))
 

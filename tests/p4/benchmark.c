@@ -1,4 +1,4 @@
-/* Times the whole pipeline, and its lookup structures beside DPDK's. docs/p4.md has the results. */
+/* Times the pipeline, its loads, and its lookups beside DPDK's. docs/translator.md has results. */
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +16,7 @@
 #include "p4src/constants.h"
 #include "p4src/ids.p4"
 #include "targets/dpdk/p4/pipeline.h"
-#include "targets/dpdk/p4/table.h"
+#include "targets/dpdk/p4/table_edit.h"
 
 enum {
     ENTRIES = 20000,
@@ -95,30 +95,36 @@ static uint32_t mask_of(enum p4_match_kind kind, size_t entry)
     return UINT32_MAX << (32 - prefix_length(kind, entry));
 }
 
+#define KEY(i) (&(uint64_t){(uint64_t)keys[i] << 32})
+
 static void time_own(const char *name, enum p4_match_kind kind)
 {
     struct start start = start_build();
-    struct p4_table_description description = {.kind = kind, .size = ENTRIES};
-    struct p4_rows rows = {.key_words = 1, .row_words = p4_action_at(1) + 2};
-    struct p4_table table = {0};
+    struct p4_table_description description = {
+        .kind = kind, .size = ENTRIES, .key_words = 1, .action_words = 2};
+    struct p4_table_edit edit;
+    const struct p4_table empty = {0};
+    const struct p4_layer *table = &edit.next.base;
 
+    p4_table_edit_begin(&edit, &description, &empty, (struct p4_cell_pool){0});
     for (size_t i = 0; i < ENTRIES; i++) {
-        uint64_t *row = p4_rows_append(&rows);
+        uint64_t row[8] = {0};
 
-        require(row, name);
         row[1] = (uint64_t)mask_of(kind, i) << 32;
         row[0] = (uint64_t)addresses[i] << 32 & row[1];
         row[p4_priority_at(1)] = kind == P4_MATCH_TERNARY ? i : 0;
+        require(p4_table_edit_set(&edit, row), name);
     }
-    require(!p4_table_build(&table, &description, &(struct p4_table){0}, &rows), name);
-    free(rows.words);
+    require(!p4_table_edit_prepare(&edit, true), name);
+    p4_table_edit_commit(&edit, 1);
+    p4_table_edit_end(&edit);
     if (kind == P4_MATCH_LPM)
-        REPORT(name, start,
-               p4_prefix_map_find(&table.prefix_map, &(uint64_t){(uint64_t)keys[i] << 32}, 1));
+        REPORT(name, start, p4_prefix_map_find(&table->prefix_map, KEY(i), 1));
+    else if (kind == P4_MATCH_EXACT)
+        REPORT(name, start, p4_exact_find(&table->mask_groups, KEY(i), 1));
     else
-        REPORT(name, start,
-               p4_mask_groups_find(&table.mask_groups, &(uint64_t){(uint64_t)keys[i] << 32}, 1));
-    p4_table_free(&table);
+        REPORT(name, start, p4_mask_groups_find(&table->mask_groups, KEY(i), 1));
+    p4_layer_free(&edit.next.base);
 }
 
 static void time_rte_lpm(void)
@@ -255,11 +261,42 @@ static void time_pipeline(const char *name, size_t prefixes, uint8_t next)
 
     struct start start = start_build();
     struct p4_pipeline *pipeline = p4_pipeline_create();
-    struct p4_output out;
+    struct p4_worker *worker = pipeline ? p4_pipeline_add_worker(pipeline) : NULL;
 
-    require(pipeline && !p4_pipeline_load(pipeline, entries, end - entries), name);
-    require(p4_pipeline_run(pipeline, 0, frames[0], FRAME_BYTES, &next, &out), name);
-    REPORT(name, start, p4_pipeline_run(pipeline, 0, frames[i], FRAME_BYTES, &next, &out));
+    require(worker && !p4_pipeline_load(pipeline, entries, end - entries), name);
+    p4_worker_enter(worker);
+    require(p4_worker_run(worker, 0, frames[0], FRAME_BYTES, 0, &next), name);
+    REPORT(name, start, p4_worker_run(worker, 0, frames[i], FRAME_BYTES, 0, &next));
+    p4_worker_leave(worker);
+    p4_pipeline_destroy(pipeline);
+}
+
+static void time_writes(void)
+{
+    enum {
+        BATCH = ENTRIES / 2,
+        ENTRY_BYTES = 24,
+    };
+    static uint8_t entries[ENTRIES][ENTRY_BYTES];
+    struct p4_pipeline *pipeline = p4_pipeline_create();
+
+    require(pipeline, "p4_pipeline_create");
+    for (size_t i = 0; i < ENTRIES; i++) {
+        uint8_t *at = put_entry_head(entries[i], TABLE_BLOCK_SOURCE_V4, ACTION_BLOCK);
+
+        put(put(at, addresses[i], 4), UINT32_MAX, 4);
+    }
+
+    double start = cpu_nanoseconds();
+
+    require(!p4_pipeline_load(pipeline, entries, BATCH * sizeof *entries), "a batch");
+
+    double loaded = cpu_nanoseconds();
+
+    for (size_t i = BATCH; i < ENTRIES; i++)
+        require(!p4_pipeline_load(pipeline, entries[i], sizeof *entries), "a write");
+    printf("%d block list entries at once: %.1f ms; as many more, one at a time: %.1f us each\n",
+           BATCH, (loaded - start) / 1e6, (cpu_nanoseconds() - loaded) / BATCH / 1e3);
     p4_pipeline_destroy(pipeline);
 }
 
@@ -292,5 +329,6 @@ int main(int argc, char **argv)
     time_rte_hash();
     time_own("ternary: Weir", P4_MATCH_TERNARY);
     time_rte_acl();
+    time_writes();
     return rte_eal_cleanup();
 }

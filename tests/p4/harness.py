@@ -3,10 +3,10 @@
 import json
 import os
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from control_plane.p4_entries import encode_entries
+from control_plane import p4_changes
 from p4src import c_headers, p4info
 from p4src.compile import Program
 from targets.dpdk.translator.translation import Translation
@@ -14,6 +14,7 @@ from targets.dpdk.translator.translation import Translation
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
 FEATURES = Program(HERE / "programs" / "features.p4")
+STATEFUL = Program(HERE / "programs" / "stateful.p4")
 
 
 def compiled(program):
@@ -40,7 +41,9 @@ def build(folder, bmv2_json, interface):
     flags = ["-O1", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", f"-I{folder}", f"-I{ROOT}"]
     flags += ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
     executable = folder / "harness"
-    subprocess.run([os.environ.get("CC", "cc"), *flags, *sources, "-o", executable], check=True)
+    subprocess.run(
+        [os.environ.get("CC", "cc"), *flags, *sources, "-lz", "-o", executable], check=True
+    )
     return executable
 
 
@@ -49,7 +52,7 @@ class HeaderFormat:
 
     def __init__(self, bmv2_json, name):
         (header_type,) = (each for each in bmv2_json["header_types"] if each["name"] == name)
-        self.widths = {field[0]: field[1] for field in header_type["fields"]}
+        self.widths = {each[0]: each[1] for each in header_type["fields"]}
         self.size = sum(self.widths.values()) // 8
 
     def pack(self, **values):
@@ -76,6 +79,8 @@ class Run:
     head: bytes = b""
     tail_offset: int = 0
     tail: bytes = b""
+    # The outputs after the first.
+    copies: list["Run"] = field(default_factory=list)
 
     @property
     def frame(self):
@@ -88,11 +93,7 @@ class LoadError(Exception):
 
 class Pipeline:
     def __init__(self, executable, interface):
-        self._tables = p4info.tables_of(interface)
-        self._counters = {
-            counter["preamble"]["name"]: counter["preamble"]["id"]
-            for counter in interface["counters"]
-        }
+        self.schema = p4info.schema_of(interface)
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         self._process = subprocess.Popen([executable], text=True, **pipes)
 
@@ -103,16 +104,58 @@ class Pipeline:
         self._process.communicate()
         assert self._process.returncode == 0
 
-    def load(self, *entries):
-        self.load_encoded(encode_entries(entries, self._tables))
+    @property
+    def pid(self):
+        return self._process.pid
+
+    def load(self, *changes):
+        self.load_encoded(p4_changes.encode_changes(changes, self.schema))
 
     def load_encoded(self, encoded):
         answer = self._ask(f"load x{encoded.hex()}")
         if answer != ["ok"]:
             raise LoadError(" ".join(answer[1:]))
 
+    def read_encoded(self, encoded):
+        answer = self._ask(f"read x{encoded.hex()}")
+        if answer[0] != "ok":
+            raise LoadError(" ".join(answer[1:]))
+        return bytes.fromhex(answer[1][1:])
+
     def counter(self, name, index):
-        return int(self._ask(f"count {self._counters[name]} {index}")[0])
+        return int(self._ask(f"count {self.schema.counters[name].id} {index}")[0])
+
+    def counters(self, name, cells=None):
+        read = p4_changes.counter_read(name, cells, self.schema)
+        return p4_changes.decode_counters(self.read_encoded(read))
+
+    def meters(self, name, cells=None):
+        read = p4_changes.meter_read(name, cells, self.schema)
+        return p4_changes.decode_meters(self.read_encoded(read))
+
+    def registers(self, name, cells=None):
+        read = p4_changes.register_read(name, cells, self.schema)
+        return p4_changes.decode_registers(self.read_encoded(read))
+
+    def digests(self, capacity=1 << 20):
+        taken = bytes.fromhex(self._ask(f"digests {capacity}")[0][1:])
+        return list(p4_changes.decode_digests(taken, self.schema))
+
+    def losses(self):
+        """Of digests and of copies."""
+        return tuple(map(int, self._ask("digests 1")[1:]))
+
+    def use(self, worker=0, nanoseconds=0):
+        """Chooses one of two workers, and the time, for the runs that follow."""
+        self._ask(f"use {worker} {nanoseconds}")
+
+    def override(self, table, action, parameter):
+        """The action has one parameter."""
+        table = self.schema.tables[table]
+        return self._ask(f"override {table.id} {table.actions[action].id} {parameter}") == ["1"]
+
+    def tidy(self):
+        self._ask("tidy")
 
     def run(self, frame, port=0, context=b""):
         answer = self._ask(f"run {port} x{bytes(frame).hex()} x{context.hex()}")
@@ -122,10 +165,12 @@ class Pipeline:
             answer = self._answer()
         if answer == ["dropped"]:
             return Run(extern)
-        out_port, head, offset, tail = answer
-        return Run(
-            extern, int(out_port), bytes.fromhex(head[1:]), int(offset), bytes.fromhex(tail[1:])
-        )
+        outputs = [
+            Run(extern, int(out), bytes.fromhex(head[1:]), int(offset), bytes.fromhex(tail[1:]))
+            for out, head, offset, tail in zip(*[iter(answer)] * 4, strict=True)
+        ]
+        outputs[0].copies = outputs[1:]
+        return outputs[0]
 
     def _ask(self, command):
         print(command, file=self._process.stdin, flush=True)

@@ -58,40 +58,29 @@ def with_field(header_type, *declaration):
 
 
 EDITS = {
-    "header stack: mine": declaring("header_stacks"),
     "header union: mine": declaring("header_unions"),
     "parser value set: mine": declaring("parse_vsets"),
-    "meter: mine": declaring("meter_arrays"),
-    "register: mine": declaring("register_arrays"),
-    "checksum: mine": declaring("checksums"),
-    "hash: mine": declaring("calculations"),
-    "digest: mine": declaring("learn_lists"),
     "extern object: mine": declaring("extern_instances"),
     "architecture": declaring("pipelines"),
     "action profile: mine": lambda p: declaring("action_profiles")(p["pipelines"][0]),
     "JSON format version": lambda p: p["__meta__"].update(version=[3, 0]),
-    "direct counter: outcomes": lambda p: p["counter_arrays"][0].update(is_direct=True),
-    "primitive: clone_ingress_pkt_to_egress": calling("clone_ingress_pkt_to_egress"),
     "primitive: recirculate": calling("recirculate"),
-    "primitive: truncate": calling("truncate", TTL),
     "extern with an argument that is no header: mine": calling("mine", TTL),
     "overloaded extern: weir_dpi": calling("weir_dpi"),
     "extern argument with a varbit or over 64 bits: ipv6": calling(
         "mine", {"type": "header", "value": "ipv6"}
     ),
-    "operator: usat_cast": assigning(operation("usat_cast", TTL, TTL)),
-    "operand: stack_field": assigning({"type": "stack_field", "value": ["a", "b"]}),
-    "expression: it may be negative": assigning(operation("<", operation("-", TTL, TTL), TTL)),
-    "standard metadata: mcast_grp": calling("assign", field("standard_metadata", "mcast_grp"), TTL),
+    "operator: %": assigning(operation("%", TTL, TTL)),
+    "expression: with its sign": assigning(operation("<", operation("<<", TTL, TTL), TTL)),
+    "standard metadata: enq_qdepth": calling(
+        "assign", field("standard_metadata", "enq_qdepth"), TTL
+    ),
     "access to a varbit: ipv4_options.options": assigning(field("ipv4_options", "options")),
-    "signed field: udp.mine": with_field("udp_t", "mine", 8, True),
     "field after a varbit: ipv4_options.mine": with_field("ipv4_options_t", "mine", 8),
     "width of 136 bits: scalars.mine": with_field("scalars_0", "mine", 136),
-    "match kind range: forward": keyed(match_type="range"),
-    "masked or sliced table key: forward": keyed(mask="0x0f"),
+    "match kind selector: forward": keyed(match_type="selector"),
     "table whose key differs from its P4Info: forward": keyed(target=TTL["value"]),
     "idle timeout: forward": lambda p: forward_table(p).update(support_timeout=True),
-    "parser loop: tcp": lambda p: state(p, "tcp")["transitions"][0].update(next_state="tcp"),
     "parser operation: shift": lambda p: state(p, "tcp")["parser_ops"][0].update(op="shift"),
     "primitive in the deparser: mine": lambda p: p["deparsers"][0].update(
         primitives=[{"op": "mine"}]
@@ -109,11 +98,11 @@ def test_refusal(message):
 
 def test_the_command_refuses_in_one_line_and_writes_nothing(tmp_path):
     program, _ = compiled(WEIR)
-    declaring("register_arrays")(program)
+    declaring("header_unions")(program)
     source = tmp_path / "mine.json"
     source.write_text(json.dumps(program))
     command = [sys.executable, "-m", "targets.dpdk.translator", source, WEIR.p4info]
     command += [tmp_path / "program.h", tmp_path / "program.c", "--structs", "structs.h"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (1, f"{source}: unsupported register: mine\n")
+    assert (done.returncode, done.stderr) == (1, f"{source}: unsupported header union: mine\n")
     assert list(tmp_path.iterdir()) == [source]

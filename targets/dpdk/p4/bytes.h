@@ -7,6 +7,12 @@
 #include <string.h>
 
 typedef unsigned __int128 p4_uint128;
+typedef __int128 p4_int128;
+
+static inline p4_uint128 p4_ones(unsigned width)
+{
+    return ~(p4_uint128)0 >> (128 - width);
+}
 
 static inline uint8_t p4_load_8(const uint8_t *bytes)
 {

@@ -29,6 +29,14 @@ static int by_falling_priority(const void *left, const void *right, void *key_wo
     return p4_compare_words(second->mask, first->mask, *(const size_t *)key_words);
 }
 
+static void admit(struct p4_gate *gate, const uint64_t *row)
+{
+    if (row[0] == 0)
+        gate->is_open = true;
+    else
+        gate->bits |= UINT64_C(1) << (63 - __builtin_clzll(row[0]));
+}
+
 static bool fill_group(struct p4_mask_group *group, const uint64_t *const *rows, size_t count,
                        size_t key_words)
 {
@@ -48,7 +56,8 @@ static bool fill_group(struct p4_mask_group *group, const uint64_t *const *rows,
     for (size_t i = 0; i < count; i++) {
         const uint64_t **slot = p4_mask_group_slot(group, rows[i], key_words);
 
-        if (!*slot || (*slot)[priority] < rows[i][priority])
+        admit(&group->gate, rows[i]);
+        if (!*slot || *slot < rows[i])
             *slot = rows[i];
         if (group->top_priority < rows[i][priority])
             group->top_priority = rows[i][priority];
@@ -79,7 +88,15 @@ static bool fill_groups(struct p4_mask_groups *groups, const uint64_t *const *so
 
 bool p4_mask_groups_build(struct p4_mask_groups *groups, const struct p4_rows *rows)
 {
-    const uint64_t **sorted = p4_rows_sorted(rows, by_mask);
+    for (size_t i = 0; i < rows->count; i++) {
+        uint64_t *row = p4_row(rows, i);
+        bool hides = i > 0 && !p4_compare_words(row - rows->row_words, row, 2 * rows->key_words);
+
+        row[p4_fallback_at(rows->key_words)] = hides ? rows->row_words : 0;
+        admit(&groups->gate, row);
+    }
+
+    const uint64_t **sorted = p4_rows_sorted(rows, by_mask, &rows->key_words);
     bool built = sorted && fill_groups(groups, sorted, rows->count, rows->key_words);
 
     free(sorted);

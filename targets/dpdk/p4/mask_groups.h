@@ -10,7 +10,22 @@
 #include "targets/dpdk/p4/bytes.h"
 #include "targets/dpdk/p4/rows.h"
 
+/*
+ * Turns keys away by their first word, before any hashing. It works when each row demands some set
+ * bit there, such as a class or an id, and most keys have none.
+ */
+struct p4_gate {
+    uint64_t bits;
+    bool is_open;
+};
+
+static inline bool p4_gate_admits(struct p4_gate gate, uint64_t first_word)
+{
+    return gate.is_open || (gate.bits & first_word) != 0;
+}
+
 struct p4_mask_group {
+    struct p4_gate gate;
     const uint64_t *mask;
     uint64_t top_priority;
     /* Rows, by linear probing. Most slots are empty, so a miss seldom reads a row. */
@@ -19,11 +34,12 @@ struct p4_mask_group {
 };
 
 struct p4_mask_groups {
+    struct p4_gate gate;
     struct p4_mask_group *groups;
     size_t count;
 };
 
-/* The rows outlive the groups. False when out of memory. */
+/* The rows are in order, outlive the groups, and get their fallbacks. False when out of memory. */
 bool p4_mask_groups_build(struct p4_mask_groups *groups, const struct p4_rows *rows);
 void p4_mask_groups_free(struct p4_mask_groups *groups);
 
@@ -60,8 +76,13 @@ P4_LOOKUP const uint64_t *p4_mask_groups_find(const struct p4_mask_groups *group
     const uint64_t *action = NULL;
     uint64_t priority_to_win = 0;
 
+    if (!p4_gate_admits(groups->gate, key[0]))
+        return NULL;
     for (size_t i = 0; i < groups->count && groups->groups[i].top_priority >= priority_to_win;
          i++) {
+        if (!p4_gate_admits(groups->groups[i].gate, key[0]))
+            continue;
+
         const uint64_t *row = *p4_mask_group_slot(&groups->groups[i], key, key_words);
 
         if (row && row[p4_priority_at(key_words)] >= priority_to_win) {
@@ -70,6 +91,15 @@ P4_LOOKUP const uint64_t *p4_mask_groups_find(const struct p4_mask_groups *group
         }
     }
     return action;
+}
+
+/* For a table whose rows all have one mask. */
+P4_LOOKUP const uint64_t *p4_exact_find(const struct p4_mask_groups *groups, const uint64_t *key,
+                                        size_t key_words)
+{
+    const uint64_t *row = *p4_mask_group_slot(groups->groups, key, key_words);
+
+    return row ? row + p4_action_at(key_words) : NULL;
 }
 
 #endif

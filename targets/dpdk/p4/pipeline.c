@@ -1,124 +1,51 @@
+/* A pipeline's life, and the control thread's dealings with its workers. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
 
-#include "targets/dpdk/p4/entries.h"
 #include "targets/dpdk/p4/state.h"
 
-/* A load's work, kept aside until all of it has succeeded. */
-struct change {
-    /* The P4 source's own entries may set what is const for everyone else. */
-    bool is_initial;
-    uint64_t default_actions[P4_TABLE_SLOTS][P4_ACTION_WORDS];
-    struct p4_rows added[P4_TABLE_SLOTS];
-    struct p4_table tables[P4_TABLE_SLOTS];
+enum {
+    /* About one burst. */
+    POLLS_BEFORE_SLEEP = 2000,
+    SLEEP_NANOSECONDS = 10000,
 };
 
-static const char *report(struct p4_pipeline *pipeline, const struct p4_table_description *table,
-                          const char *error)
+/* Zeros that take memory only where they are written, a small page at a time. */
+static void *reserve(size_t size)
 {
-    if (!table)
-        return error;
-    (void)snprintf(pipeline->error, sizeof pipeline->error, "table %s: %s", table->name, error);
-    return pipeline->error;
-}
+    void *start = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
-static const char *add_entry(struct change *change, const struct p4_entry *entry)
-{
-    const struct p4_table_description *table = entry->table;
-    size_t index = (size_t)(table - p4_program.tables);
-    size_t action_at = p4_action_at(table->key_words);
-
-    if (entry->is_default) {
-        if (table->const_default && !change->is_initial)
-            return "its default action is const";
-        memcpy(change->default_actions[index], &entry->row[action_at],
-               sizeof change->default_actions[index]);
+    if (start == MAP_FAILED)
         return NULL;
-    }
-    if (table->const_entries && !change->is_initial)
-        return "its entries are const";
-
-    struct p4_rows *added = &change->added[index];
-
-    added->key_words = table->key_words;
-    added->row_words = action_at + table->action_words;
-
-    uint64_t *row = p4_rows_append(added);
-
-    if (!row)
-        return "out of memory";
-    memcpy(row, entry->row, added->row_words * sizeof *row);
-    return NULL;
+    (void)madvise(start, size, MADV_NOHUGEPAGE);
+    return start;
 }
 
-static const char *prepare(struct p4_pipeline *pipeline, struct change *change,
-                           struct p4_entry_reader *reader)
+static bool make_cell_pools(struct p4_pipeline *pipeline)
 {
-    memcpy(change->default_actions, pipeline->default_actions, sizeof change->default_actions);
-    while (reader->left > 0) {
-        struct p4_entry entry;
-        const char *error =
-            p4_entry_read(reader, &entry) ? add_entry(change, &entry) : reader->error;
-
-        if (error)
-            return report(pipeline, entry.table, error);
-    }
     for (size_t i = 0; i < p4_program.table_count; i++) {
-        if (change->added[i].count == 0)
+        struct p4_cell_pool *pool = &pipeline->cell_pools[i];
+
+        if (!p4_program.tables[i].has_cells)
             continue;
-
-        const struct p4_table_description *table = &p4_program.tables[i];
-        const char *error =
-            p4_table_build(&change->tables[i], table, &pipeline->tables[i], &change->added[i]);
-
-        if (error)
-            return report(pipeline, table, error);
+        pool->spare = calloc(2 * p4_program.tables[i].size, sizeof *pool->spare);
+        if (!pool->spare)
+            return false;
     }
-    return NULL;
-}
-
-/* Leaves the replaced tables in the change, to be freed with it. */
-static void commit(struct p4_pipeline *pipeline, struct change *change)
-{
-    memcpy(pipeline->default_actions, change->default_actions, sizeof change->default_actions);
-    for (size_t i = 0; i < P4_TABLE_SLOTS; i++) {
-        if (change->added[i].count > 0) {
-            struct p4_table replaced = pipeline->tables[i];
-
-            pipeline->tables[i] = change->tables[i];
-            change->tables[i] = replaced;
-        }
-    }
-}
-
-static const char *load(struct p4_pipeline *pipeline, const void *entries, size_t size,
-                        bool is_initial)
-{
-    struct p4_entry_reader reader = {.next = entries, .left = size};
-    struct change change = {.is_initial = is_initial};
-    const char *error = prepare(pipeline, &change, &reader);
-
-    if (!error)
-        commit(pipeline, &change);
-    for (size_t i = 0; i < P4_TABLE_SLOTS; i++) {
-        free(change.added[i].words);
-        p4_table_free(&change.tables[i]);
-    }
-    return error;
-}
-
-const char *p4_pipeline_load(struct p4_pipeline *pipeline, const void *entries, size_t size)
-{
-    return load(pipeline, entries, size, false);
+    return true;
 }
 
 struct p4_pipeline *p4_pipeline_create(void)
 {
-    struct p4_pipeline *pipeline = calloc(1, sizeof *pipeline);
+    struct p4_pipeline *pipeline = reserve(sizeof *pipeline);
 
-    if (pipeline &&
-        load(pipeline, p4_program.initial_entries, p4_program.initial_entries_size, true)) {
+    if (!pipeline)
+        return NULL;
+    pipeline->current = &pipeline->versions[0];
+    if (!make_cell_pools(pipeline) || !p4_load_initial_entries(pipeline)) {
         p4_pipeline_destroy(pipeline);
         return NULL;
     }
@@ -129,18 +56,125 @@ void p4_pipeline_destroy(struct p4_pipeline *pipeline)
 {
     if (!pipeline)
         return;
-    for (size_t i = 0; i < P4_TABLE_SLOTS; i++)
-        p4_table_free(&pipeline->tables[i]);
-    free(pipeline);
+
+    struct p4_version *version = pipeline->current;
+
+    for (size_t i = 0; i < P4_TABLE_SLOTS; i++) {
+        p4_layer_free(&version->tables[i].base);
+        p4_layer_free(&version->tables[i].recent);
+        free(pipeline->cell_pools[i].spare);
+    }
+    for (size_t i = 0; i < P4_METER_SLOTS; i++)
+        free(version->meters[i].items);
+    free(version->replicas.items);
+    while (pipeline->workers) {
+        struct p4_worker *worker = pipeline->workers;
+
+        pipeline->workers = worker->next;
+        munmap(worker, sizeof *worker);
+    }
+    munmap(pipeline, sizeof *pipeline);
 }
 
-uint64_t p4_counter_read(const struct p4_pipeline *pipeline, uint32_t id, uint32_t index)
+struct p4_worker *p4_pipeline_add_worker(struct p4_pipeline *pipeline)
 {
-    for (size_t i = 0; i < p4_program.counter_count; i++) {
-        const struct p4_counter_description *counter = &p4_program.counters[i];
+    struct p4_worker *worker = reserve(sizeof *worker);
 
-        if (counter->id == id && index < counter->size)
-            return pipeline->counter_cells[counter->first_cell + index];
+    if (!worker)
+        return NULL;
+    worker->pipeline = pipeline;
+    /* Random numbers repeat from run to run, as all else does on a capture. */
+    worker->random_state = pipeline->worker_count++;
+    worker->next = pipeline->workers;
+    pipeline->workers = worker;
+    return worker;
+}
+
+const char *p4_report(struct p4_pipeline *pipeline, const struct p4_entry *entry, const char *error)
+{
+    if (entry->array)
+        (void)snprintf(pipeline->error, sizeof pipeline->error, "%s: %s", entry->array->name,
+                       error);
+    else if (entry->table)
+        (void)snprintf(pipeline->error, sizeof pipeline->error, "table %s: %s", entry->table->name,
+                       error);
+    else
+        return error;
+    return pipeline->error;
+}
+
+void p4_publish(struct p4_pipeline *pipeline, struct p4_version *next)
+{
+    pipeline->current = next;
+    for (const struct p4_worker *worker = pipeline->workers; worker; worker = worker->next) {
+        uint64_t seen = worker->crossings;
+
+        for (unsigned polls = 0; seen % 2 == 1 && worker->crossings == seen; polls++)
+            if (polls > POLLS_BEFORE_SLEEP)
+                nanosleep(&(struct timespec){.tv_nsec = SLEEP_NANOSECONDS}, NULL);
     }
-    return 0;
+}
+
+static size_t drain(struct p4_worker *worker, uint8_t *buffer, size_t capacity)
+{
+    uint64_t made = worker->digests_made;
+    uint64_t taken = worker->digests_taken;
+    size_t size = 0;
+
+    for (; taken < made; taken++) {
+        const struct p4_digest *digest = &worker->digests[taken % P4_DIGEST_SLOTS];
+
+        if (digest->size > capacity - size)
+            break;
+        memcpy(buffer + size, digest->bytes, digest->size);
+        size += digest->size;
+    }
+    if (size > 0)
+        worker->digests_taken = taken;
+    return size;
+}
+
+size_t p4_pipeline_take_digests(struct p4_pipeline *pipeline, uint8_t *buffer, size_t capacity)
+{
+    struct p4_worker *worker = pipeline->next_to_drain;
+    size_t size = 0;
+
+    for (size_t i = 0; i < pipeline->worker_count; i++, worker = worker->next) {
+        if (!worker)
+            worker = pipeline->workers;
+        if (i == 0)
+            pipeline->next_to_drain = worker->next;
+        size += drain(worker, buffer + size, capacity - size);
+    }
+    return size;
+}
+
+struct p4_losses p4_pipeline_losses(const struct p4_pipeline *pipeline)
+{
+    struct p4_losses losses = {0};
+
+    for (const struct p4_worker *worker = pipeline->workers; worker; worker = worker->next) {
+        losses.digests += worker->lost_digests;
+        losses.copies += worker->lost_copies;
+    }
+    return losses;
+}
+
+bool p4_pipeline_run(struct p4_pipeline *pipeline, uint32_t ingress_port, const uint8_t *frame,
+                     uint32_t length, void *extern_context, struct p4_output *out)
+{
+    struct p4_worker *worker =
+        pipeline->workers ? pipeline->workers : p4_pipeline_add_worker(pipeline);
+
+    if (!worker)
+        return false;
+    p4_worker_enter(worker);
+
+    const struct p4_output *first =
+        p4_worker_run(worker, ingress_port, frame, length, 0, extern_context);
+
+    p4_worker_leave(worker);
+    if (first)
+        *out = *first;
+    return first != NULL;
 }

@@ -44,10 +44,10 @@ void p4_pipeline_destroy(struct p4_pipeline *pipeline);
 struct p4_worker *p4_pipeline_add_worker(struct p4_pipeline *pipeline);
 
 /*
- * Applies changes encoded by control_plane/p4_entries.py, so that a packet meets all of them or
- * none. Returns NULL once no worker can still be using the earlier state, so the calling thread
- * must not have entered a worker. Otherwise nothing has changed, and the result is an error that
- * lasts until the next call.
+ * Applies changes encoded by control_plane/p4_changes.py. A packet meets all of them or none, but
+ * for the values of counters and registers. Returns NULL once no worker can still be using the
+ * earlier state, so the calling thread must not have entered a worker. Otherwise nothing has
+ * changed, and the result is an error that lasts until the next call.
  */
 const char *p4_pipeline_load(struct p4_pipeline *pipeline, const void *changes, size_t size);
 
@@ -58,13 +58,13 @@ const char *p4_pipeline_load(struct p4_pipeline *pipeline, const void *changes, 
 void p4_pipeline_tidy(struct p4_pipeline *pipeline);
 
 /*
- * Answers reads of counters, meters and registers, encoded by control_plane/p4_entries.py. Returns
+ * Answers reads of counters, meters and registers, encoded by control_plane/p4_changes.py. Returns
  * NULL and an answer for the caller to free, or else an error like a load's.
  */
 const char *p4_pipeline_read(struct p4_pipeline *pipeline, const void *reads, size_t size,
                              uint8_t **answer, size_t *answer_size);
 
-/* The packets of all workers. Returns 0 for a counter or an index that does not exist. */
+/* Packets, or bytes if it counts only those. 0 for a counter or an index that does not exist. */
 uint64_t p4_counter_read(const struct p4_pipeline *pipeline, uint32_t id, uint32_t index);
 
 /* Moves as many whole digests as fit into `buffer`, and returns their size. */

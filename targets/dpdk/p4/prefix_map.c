@@ -34,14 +34,6 @@ static void begin_range(struct sweep *sweep, const uint64_t *start)
         sweep->open_count ? sweep->open[sweep->open_count - 1] + p4_action_at(words) : NULL;
 }
 
-static bool covers(const uint64_t *row, const uint64_t *key, size_t key_words)
-{
-    for (size_t i = 0; i < key_words; i++)
-        if ((key[i] & row[key_words + i]) != row[i])
-            return false;
-    return true;
-}
-
 static void close_longest_prefix(struct sweep *sweep)
 {
     const uint64_t *row = sweep->open[--sweep->open_count];
@@ -62,10 +54,13 @@ static size_t flatten(struct p4_prefix_map *map, const struct p4_rows *rows)
     struct sweep sweep = {.map = map, .key_words = rows->key_words, .range_count = 1};
 
     for (size_t i = 0; i < rows->count; i++) {
-        const uint64_t *row = p4_row(rows, i);
+        uint64_t *row = p4_row(rows, i);
 
-        while (sweep.open_count && !covers(sweep.open[sweep.open_count - 1], row, rows->key_words))
+        while (sweep.open_count &&
+               !p4_row_covers(sweep.open[sweep.open_count - 1], row, rows->key_words))
             close_longest_prefix(&sweep);
+        row[p4_fallback_at(rows->key_words)] =
+            sweep.open_count ? row - sweep.open[sweep.open_count - 1] : 0;
         sweep.open[sweep.open_count++] = row;
         begin_range(&sweep, row);
     }

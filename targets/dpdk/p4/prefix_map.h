@@ -26,7 +26,7 @@ struct p4_prefix_map {
     const uint64_t **actions;
 };
 
-/* The rows are sorted by key and then mask, and outlive the map. False when out of memory. */
+/* The rows are in order, outlive the map, and get their fallbacks. False when out of memory. */
 bool p4_prefix_map_build(struct p4_prefix_map *map, const struct p4_rows *rows);
 void p4_prefix_map_free(struct p4_prefix_map *map);
 

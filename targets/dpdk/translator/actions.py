@@ -1,15 +1,22 @@
 """Actions and their primitives, expanded in place at each use."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from p4src.c_headers import Json
-from targets.dpdk.translator.counters import Counter
-from targets.dpdk.translator.expressions import Scope, Value
-from targets.dpdk.translator.headers import ExternArgument, Header, Headers
+from targets.dpdk.translator.arrays import Arrays
+from targets.dpdk.translator.c_text import block
+from targets.dpdk.translator.copies import EGRESS_CLONE, INGRESS_CLONE
+from targets.dpdk.translator.expressions import Scope
+from targets.dpdk.translator.hashes import Hashes
+from targets.dpdk.translator.headers import ExternArgument, Header
+from targets.dpdk.translator.instances import Headers
 from targets.dpdk.translator.unsupported import UnsupportedError
+from targets.dpdk.translator.values import Value
 
 DROP_PORT = 511
+# bmv2 ignores the higher bits of a clone session.
+_SESSION_WIDTH = 15
 
 _JUMPS = ("_jump", "_jump_if_zero")
 
@@ -21,20 +28,8 @@ _UNSUPPORTED_PRIMITIVES = {
     "assign_union_stack",
     "assign_VL",
     "assume",
-    "clone_egress_pkt_to_egress",
-    "clone_ingress_pkt_to_egress",
-    "execute_meter",
-    "generate_digest",
-    "log_msg",
-    "modify_field_rng_uniform",
-    "modify_field_with_hash_based_offset",
-    "pop",
-    "push",
     "recirculate",
-    "register_read",
-    "register_write",
     "resubmit",
-    "truncate",
 }
 
 
@@ -47,9 +42,10 @@ def _copy_header(target: Header, source: Header) -> Iterator[str]:
 
 
 class Actions:
-    def __init__(self, headers: Headers, counters: Mapping[str, Counter]) -> None:
+    def __init__(self, headers: Headers, arrays: Arrays, hashes: Hashes) -> None:
         self._headers = headers
-        self._counters = counters
+        self._arrays = arrays
+        self._hashes = hashes
         self._expansions = itertools.count()
         # The struct names of the arguments of each extern that has been called.
         self.externs: dict[str, list[str]] = {}
@@ -85,15 +81,59 @@ class Actions:
             case "assign":
                 yield from scope.assign(arguments[0], scope.evaluate(arguments[1]))
             case "add_header":
-                yield from headers[arguments[0]["value"]].set_valid()
+                header = headers.named_by(arguments[0])
+                yield f"if (!{header.valid}) egress_length += {header.fixed_bytes};"
+                yield from header.set_valid()
             case "remove_header":
-                yield f"{headers[arguments[0]['value']].valid} = false;"
+                header = headers.named_by(arguments[0])
+                yield f"if ({header.valid}) egress_length -= {header.length};"
+                yield f"{header.valid} = false;"
             case "assign_header":
-                yield from _copy_header(*(headers[argument["value"]] for argument in arguments))
+                yield from _copy_header(*map(headers.named_by, arguments))
+            case "push" | "pop":
+                stack = headers.stacks[arguments[0]["value"]]
+                shift = stack.push_front if name == "push" else stack.pop_front
+                yield from shift(int(arguments[1]["value"], 16))
+            case _:
+                yield from self._extern(name, arguments, scope)
+
+    def _extern(self, name: str, arguments: Sequence[Json], scope: Scope) -> Iterator[str]:
+        def value(position: int) -> Value:
+            return scope.evaluate(arguments[position])
+
+        match name:
             case "mark_to_drop" | "drop":
-                yield f"{headers.standard('egress_spec')} = {DROP_PORT};"
+                yield f"{self._headers.standard('egress_spec')} = {DROP_PORT};"
+                yield f"{self._headers.standard('mcast_grp')} = 0;"
             case "count":
-                yield from self._counters[arguments[0]["value"]].count(scope.evaluate(arguments[1]))
+                counter = self._arrays.counters[arguments[0]["value"]]
+                yield from counter.within(value(1), counter.count())
+            case "execute_meter":
+                meter = self._arrays.meters[arguments[0]["value"]]
+                yield from meter.within(value(1), scope.assign(arguments[2], meter.colour()))
+            case "register_read":
+                register = self._arrays.registers[arguments[1]["value"]]
+                yield from register.within(value(2), scope.assign(arguments[0], register.read()))
+            case "register_write":
+                register = self._arrays.registers[arguments[0]["value"]]
+                yield from register.within(value(1), register.write(value(2)))
+            case "modify_field_with_hash_based_offset":
+                calculation = arguments[2]["value"]
+                yield from self._hashes.assign(arguments[0], value(1), calculation, value(3), scope)
+            case "modify_field_rng_uniform":
+                low, high = value(1).truncated(64), value(2).truncated(64)
+                drawn = Value.of_code(f"p4_worker_random(worker, {low}, {high})", 64)
+                yield from block(f"if ({low} <= {high})", scope.assign(arguments[0], drawn))
+            case "generate_digest":
+                yield f"digest_list = {value(1).whole()};"
+            case "truncate":
+                length = value(0).truncated(32)
+                yield f"if ({length} < max_length) max_length = {length};"
+            case "log_msg":
+                pass
+            case _ if name in (INGRESS_CLONE, EGRESS_CLONE):
+                yield f"clone_list = P4_CLONE_LIST | {value(0).truncated(_SESSION_WIDTH)};"
+                yield f"clone_fields = {value(1).whole() if len(arguments) > 1 else 0};"
             case _ if name in _UNSUPPORTED_PRIMITIVES:
                 raise UnsupportedError("primitive", name)
             case _:

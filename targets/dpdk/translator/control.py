@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from p4src.c_headers import Json
 from targets.dpdk.translator.actions import Actions
+from targets.dpdk.translator.arrays import Arrays
 from targets.dpdk.translator.c_text import block, identifier, indented
-from targets.dpdk.translator.expressions import Scope, Value
+from targets.dpdk.translator.expressions import Scope
 from targets.dpdk.translator.tables import Table, is_plain_call, stored_parameters
+from targets.dpdk.translator.values import Value
 
 
 class Control:
@@ -15,12 +17,14 @@ class Control:
         pipeline: Json,
         actions_by_id: Mapping[int, Json],
         tables: Mapping[str, Table],
+        arrays: Arrays,
         actions: Actions,
         scope: Scope,
     ) -> None:
         self._pipeline = pipeline
         self._actions_by_id = actions_by_id
         self._tables = tables
+        self._arrays = arrays
         self._actions = actions
         self._scope = scope
         nodes = [*pipeline["tables"], *pipeline["conditionals"]]
@@ -40,7 +44,7 @@ class Control:
             yield f"{self._labels[conditional['name']]}:"
             yield f"    if ({condition}) {self._goto(conditional['true_next'])}"
             yield f"    {self._goto(conditional['false_next'])}"
-        yield f"{self._labels[None]}:"
+        yield f"{self._labels[None]}:;"
 
     def _goto(self, node: str | None) -> str:
         return f"goto {self._labels[node]};"
@@ -48,11 +52,13 @@ class Control:
     def _apply(self, table: Json) -> Iterator[str]:
         stored = self._tables[table["name"]]
         yield from stored.lookup()
+        if self._arrays.has_cells(stored):
+            yield from block("if (hit)", self._arrays.on_hit(stored, self._scope))
         if table["default_entry"]["action_const"]:
             yield from block("if (!hit)", self._miss(table))
             yield "action = hit;"
         else:
-            yield f"action = hit ? hit : pipeline->default_actions[{stored.index}];"
+            yield f"action = hit ? hit : worker->version.default_actions[{stored.index}];"
 
         cases = []
         for position, action in enumerate(stored.actions):

@@ -8,7 +8,7 @@ from targets.dpdk.translator.headers import Header
 
 def deparse(headers: Sequence[Header]) -> Iterator[str]:
     """Fills in `out`, given the emitted headers that precede the parser's intact ones."""
-    yield "uint8_t *const head_end = pipeline->head + P4_HEAD_BYTES;"
+    yield "uint8_t *const head_end = departure->head + P4_HEAD_BYTES;"
     yield "uint8_t *head = head_end;"
     yield "const uint8_t *tail = frame + intact_from;"
     for header in reversed(headers):

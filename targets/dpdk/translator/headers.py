@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from p4src.c_headers import Json, extern_arguments, primitives, struct_name
+from p4src.c_headers import Json
 from targets.dpdk.translator import wire
 from targets.dpdk.translator.c_text import block, identifier, literal, ones, unsigned_type
 from targets.dpdk.translator.unsupported import UnsupportedError, check_width
 
 STANDARD_METADATA = "standard_metadata"
-_VALID = "$valid$"
+VALID = "$valid$"
 
 _STANDARD_FIELDS = {
     "ingress_port",
@@ -19,6 +19,10 @@ _STANDARD_FIELDS = {
     "packet_length",
     "checksum_error",
     "parser_error",
+    "ingress_global_timestamp",
+    "egress_global_timestamp",
+    "mcast_grp",
+    "egress_rid",
 }
 
 
@@ -27,6 +31,7 @@ class Field:
     name: str
     offset: int
     width: int
+    is_signed: bool = False
 
 
 class Header:
@@ -35,13 +40,13 @@ class Header:
     An invalid header points at zeros. Written fields are C locals.
     """
 
-    def __init__(self, instance: Json, header_type: Json, written: set[str]) -> None:
+    def __init__(self, instance: Json, header_type: Json) -> None:
         self.name: str = instance["name"]
         self.variable = f"h{instance['id']}_{identifier(self.name)}"
         self.valid = f"{self.variable}_valid"
         self.bytes = f"{self.variable}_bytes"
         self.changed = f"{self.variable}_changed"
-        self.written = written
+        self.written: set[str] = set()
         self.fields: dict[str, Field] = {}
         self.varbit: str | None = None
 
@@ -49,19 +54,18 @@ class Header:
         for name, width, *signed in header_type["fields"]:
             if self.varbit is not None:
                 raise UnsupportedError("field after a varbit", f"{self.name}.{name}")
-            if any(signed):
-                raise UnsupportedError("signed field", f"{self.name}.{name}")
             if width == "*":
                 self.varbit = name
             else:
-                self.fields[name] = Field(name, offset, width)
+                self.fields[name] = Field(name, offset, width, any(signed))
                 offset += width
+        self.fixed_bits = offset
         self.fixed_bytes = offset // 8
         self.max_bytes: int = header_type.get("max_length", self.fixed_bytes)
         self.length = f"{self.variable}_length" if self.varbit else str(self.fixed_bytes)
 
     def field(self, name: str) -> Field:
-        if name == _VALID:
+        if name == VALID:
             return Field(name, 0, 1)
         if name == self.varbit:
             raise UnsupportedError("access to a varbit", f"{self.name}.{name}")
@@ -78,7 +82,7 @@ class Header:
         return [self.field(name) for name in self.fields if name in self.written]
 
     def read(self, field: Field) -> str:
-        if field.name == _VALID:
+        if field.name == VALID:
             return self.valid
         if field.name in self.written:
             return self.storage(field)
@@ -94,6 +98,11 @@ class Header:
         if self.varbit:
             yield f"size_t {self.length} = {self.fixed_bytes};"
         yield from self._declare_fields()
+
+    def variables(self) -> dict[str, str]:
+        """All of the header's state, with the C type of each part."""
+        own = {self.valid: "bool", self.changed: "bool", self.bytes: "const uint8_t *"}
+        return own | ({self.length: "size_t"} if self.varbit else {}) | self._field_variables()
 
     def extract(self) -> Iterator[str]:
         """Takes the header from the parser's cursor, once its length is known to fit."""
@@ -118,9 +127,11 @@ class Header:
         yield f"memcpy({target}, {self.bytes}, {self.length});"
         yield from self._write_fields(target)
 
+    def _field_variables(self) -> dict[str, str]:
+        return {self.storage(field): unsigned_type(field.width) for field in self.stored_fields()}
+
     def _declare_fields(self) -> Iterator[str]:
-        for field in self.stored_fields():
-            yield f"{unsigned_type(field.width)} {self.storage(field)} = 0;"
+        return (f"{kind} {name} = 0;" for name, kind in self._field_variables().items())
 
     def _write_fields(self, target: str) -> Iterator[str]:
         for field in self.stored_fields():
@@ -131,10 +142,10 @@ class Metadata(Header):
     """Every field is a C local that starts at zero."""
 
     def __init__(self, instance: Json, header_type: Json) -> None:
-        super().__init__(instance, header_type, set())
+        super().__init__(instance, header_type)
         self.valid = "true"
         is_standard = self.name == STANDARD_METADATA
-        self.written = _STANDARD_FIELDS if is_standard else set(self.fields)
+        self.written = set(_STANDARD_FIELDS if is_standard else self.fields)
 
     def assign(self, field: Field, value: str) -> Iterator[str]:
         yield f"{self.storage(field)} = ({unsigned_type(field.width)}){value};"
@@ -142,17 +153,20 @@ class Metadata(Header):
     def declare(self) -> Iterator[str]:
         return self._declare_fields()
 
+    def variables(self) -> dict[str, str]:
+        return self._field_variables()
+
 
 class ExternArgument(Header):
-    """A struct in the pipeline. A field that no one has set holds an earlier packet's value."""
+    """A struct in the worker. A field that no one has set holds an earlier packet's value."""
 
     def __init__(self, instance: Json, header_type: Json, struct: str) -> None:
-        super().__init__(instance, header_type, set())
+        super().__init__(instance, header_type)
         if self.varbit or any(field.width > 64 for field in self.fields.values()):
             raise UnsupportedError("extern argument with a varbit or over 64 bits", self.name)
         self.written = set(self.fields)
         self.struct = struct
-        self.member = f"pipeline->arguments.{self.variable}"
+        self.member = f"worker->arguments.{self.variable}"
 
     def storage(self, field: Field) -> str:
         return f"{self.member}.{field.name}"
@@ -168,6 +182,9 @@ class ExternArgument(Header):
         yield f"bool {self.valid} = false;"
         yield f"const uint8_t *{self.bytes} = zeros;"
 
+    def variables(self) -> dict[str, str]:
+        return {self.valid: "bool", self.member: f"struct {self.struct}"}
+
     def set_valid(self) -> Iterator[str]:
         yield f"{self.valid} = true;"
 
@@ -176,56 +193,3 @@ class ExternArgument(Header):
 
     def serialize(self, target: str) -> Iterator[str]:
         return self._write_fields(target)
-
-
-def _calls(program: Json) -> Iterator[Json]:
-    yield from primitives(program)
-    for state in program["parsers"][0]["parse_states"]:
-        yield from state["parser_ops"]
-
-
-class Headers:
-    """The program's header instances."""
-
-    def __init__(self, program: Json) -> None:
-        types = {header_type["name"]: header_type for header_type in program["header_types"]}
-        type_of = {header["name"]: types[header["header_type"]] for header in program["headers"]}
-        written: dict[str, set[str]] = {name: set() for name in type_of}
-        arguments = extern_arguments(program)
-
-        # The headers that can leave otherwise than they came.
-        self.edited = set(arguments)
-        for call in _calls(program):
-            if call["op"] in ("assign", "set") and call["parameters"][0]["type"] == "field":
-                name, field = call["parameters"][0]["value"]
-                written[name].add(field)
-                self.edited.add(name)
-            elif call["op"] in ("add_header", "remove_header", "assign_header"):
-                name = call["parameters"][0]["value"]
-                self.edited.add(name)
-                if call["op"] == "assign_header":
-                    written[name].update(field[0] for field in type_of[name]["fields"])
-
-        self._by_name: dict[str, Header] = {}
-        for instance in program["headers"]:
-            name = instance["name"]
-            header: Header
-            if instance["metadata"]:
-                header = Metadata(instance, type_of[name])
-            elif name in arguments:
-                struct = struct_name(program, instance["header_type"])
-                header = ExternArgument(instance, type_of[name], struct)
-            else:
-                header = Header(instance, type_of[name], written[name])
-            self._by_name[name] = header
-
-    def __getitem__(self, name: str) -> Header:
-        return self._by_name[name]
-
-    def __iter__(self) -> Iterator[Header]:
-        return iter(self._by_name.values())
-
-    def standard(self, name: str) -> str:
-        """The C variable of a standard metadata field."""
-        header = self[STANDARD_METADATA]
-        return header.storage(header.field(name))

@@ -5,19 +5,26 @@ from collections.abc import Iterator, Sequence
 
 from p4src.c_headers import Json
 from targets.dpdk.translator.actions import Actions
-from targets.dpdk.translator.c_text import identifier, indented, literal, ones
-from targets.dpdk.translator.expressions import Scope, Value
-from targets.dpdk.translator.headers import STANDARD_METADATA, Header, Headers
+from targets.dpdk.translator.c_text import block, identifier, indented, literal, ones
+from targets.dpdk.translator.expressions import Scope
+from targets.dpdk.translator.headers import STANDARD_METADATA, Header
+from targets.dpdk.translator.instances import Headers
 from targets.dpdk.translator.unsupported import UnsupportedError
+from targets.dpdk.translator.values import Value
+
+# Ends a loop that consumes nothing. No frame has this many bytes.
+_MOST_STEPS = 1 << 17
 
 
-def _lookahead_bits(node: object) -> int:
-    """How far past the cursor a piece of JSON reads."""
+def _operands(node: object, kind: str) -> Iterator[Json]:
+    """Those of one type, anywhere in a piece of JSON."""
     if isinstance(node, dict):
-        if node.get("type") == "lookahead":
-            return int(sum(node["value"]))
+        if node.get("type") == kind:
+            yield node
         node = list(node.values())
-    return max(map(_lookahead_bits, node), default=0) if isinstance(node, list) else 0
+    if isinstance(node, list):
+        for part in node:
+            yield from _operands(part, kind)
 
 
 class Parser:
@@ -36,10 +43,11 @@ class Parser:
         self._scope = Scope(headers)
 
         successors = {name: self._successors(name) for name in self._states}
+        self._has_loop = False
         try:
             graphlib.TopologicalSorter(successors).prepare()
-        except graphlib.CycleError as cycle:
-            raise UnsupportedError("parser loop", cycle.args[1][0]) from None
+        except graphlib.CycleError:
+            self._has_loop = True
 
     def special_ports(self) -> list[int]:
         """The ingress ports that the first state treats differently from the rest."""
@@ -62,6 +70,8 @@ class Parser:
         yield f"    goto {self._label(self._start)};"
         for name, state in self._states.items():
             yield f"{self._label(name)}:"
+            if self._has_loop:
+                yield f"    {self._fail_if(f'++parser_steps > {_MOST_STEPS}', 'ParserTimeout')}"
             for operation in state["parser_ops"]:
                 yield from indented(self._operation(operation, intact))
             yield from indented(self._transitions(state))
@@ -104,19 +114,28 @@ class Parser:
     def _need(self, size: str | int) -> str:
         return self._fail_if(f"length - cursor < {size}", "PacketTooShort")
 
-    def _check_lookahead(self, node: object) -> Iterator[str]:
-        if bits := _lookahead_bits(node):
+    def _check_operands(self, node: object) -> Iterator[str]:
+        if bits := max((sum(each["value"]) for each in _operands(node, "lookahead")), default=0):
             yield self._need((bits + 7) // 8)
+        for last in _operands(node, "stack_field"):
+            stack = self._headers.stacks[last["value"][0]]
+            yield self._fail_if(f"{stack.next} == 0", "StackOutOfBounds")
 
     def _operation(self, operation: Json, intact: Sequence[str]) -> Iterator[str]:
         arguments = operation["parameters"]
         evaluate = self._scope.evaluate
-        yield from self._check_lookahead(arguments)
+        yield from self._check_operands(arguments)
         match operation["op"]:
             case "extract" | "extract_VL":
-                header = self._headers[arguments[0]["value"]]
-                yield from self._extract(header, evaluate(arguments[1]) if header.varbit else None)
-                if header.name not in intact:
+                name = arguments[0]["value"]
+                varbit_width = evaluate(arguments[1]) if operation["op"] == "extract_VL" else None
+                if arguments[0]["type"] == "stack":
+                    yield from self._extract_next(name, varbit_width)
+                elif arguments[0]["type"] == "regular":
+                    yield from self._extract(self._headers[name], varbit_width)
+                else:
+                    raise UnsupportedError("extraction target", arguments[0]["type"])
+                if name not in intact:
                     yield "intact_from = cursor;"
             case "advance":
                 bits = evaluate(arguments[0]).truncated(32)
@@ -132,6 +151,15 @@ class Parser:
             case other:
                 raise UnsupportedError("parser operation", other)
 
+    def _extract_next(self, name: str, varbit_width: Value | None) -> Iterator[str]:
+        stack = self._headers.stacks[name]
+        yield self._fail_if(f"{stack.next} == {len(stack.elements)}", "StackOutOfBounds")
+        for position, header in enumerate(stack.elements):
+            yield from block(
+                f"if ({stack.next} == {position})", self._extract(header, varbit_width)
+            )
+        yield f"{stack.next}++;"
+
     def _extract(self, header: Header, varbit_width: Value | None) -> Iterator[str]:
         if varbit_width is None:
             yield self._need(header.length)
@@ -146,8 +174,8 @@ class Parser:
         yield f"cursor += {header.length};"
 
     def _transitions(self, state: Json) -> Iterator[str]:
-        yield from self._check_lookahead(state["transition_key"])
-        keys = [self._scope.evaluate(key) for key in state["transition_key"]]
+        yield from self._check_operands(state["transition_key"])
+        keys = [self._scope.bits(key) for key in state["transition_key"]]
         for transition in state["transitions"]:
             jump = f"goto {self._label(transition['next_state'])};"
             if "default" in (transition.get("type"), transition["value"]):

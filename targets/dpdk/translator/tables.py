@@ -2,15 +2,25 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from control_plane.p4_entries import Exact, Lpm, Match, TableEntry, Ternary, encode_entries
+from control_plane.p4_entries import (
+    Exact,
+    Lpm,
+    Match,
+    Optional,
+    Range,
+    TableEntry,
+    Ternary,
+    encode_entries,
+)
 from p4src import p4info
 from p4src.c_headers import Json
-from targets.dpdk.translator.c_text import block, shifted
-from targets.dpdk.translator.expressions import Scope, Value
+from targets.dpdk.translator.c_text import block, literal, ones, shifted
+from targets.dpdk.translator.expressions import Scope
 from targets.dpdk.translator.unsupported import UnsupportedError, check_width
+from targets.dpdk.translator.values import Value, binary
 
 # A table is of the last of these kinds that any of its fields has.
-_KINDS = ("exact", "lpm", "ternary")
+_KINDS = ("exact", "lpm", "optional", "ternary", "range")
 
 
 def is_plain_call(table: Json) -> bool:
@@ -42,8 +52,12 @@ def stored_parameters(action: Json, words: str) -> list[Value]:
     return parameters
 
 
-def _match(key: Json) -> Match:
+def _match(key: Json, field: p4info.MatchField) -> Match | None:
+    if key["match_type"] == "range":
+        return Range(int(key["start"], 16), int(key["end"], 16))
     value = int(key["key"], 16)
+    if field.kind == "optional":
+        return Optional(value) if int(key.get("mask", "1"), 16) else None
     if key["match_type"] == "lpm":
         return Lpm(value, key["prefix_length"])
     if key["match_type"] == "ternary":
@@ -70,8 +84,10 @@ class Table:
         self.index = index
         self.name: str = table["name"]
         self.actions = [actions[action_id] for action_id in table["action_ids"]]
+        self.size: int = max(table["max_size"], len(table.get("entries", [])))
         self._table = table
         self._keys = [self._key(key, scope) for key in table["key"]]
+        self._masks = [int(key["mask"], 16) if key["mask"] else -1 for key in table["key"]]
         self._schema = self._build_schema(public)
 
         fields = self._schema.fields
@@ -93,18 +109,25 @@ class Table:
         yield "hit = NULL;"
         if not self._keys:
             return
-        table = f"pipeline->tables[{self.index}]"
-        structure = "prefix_map" if self._kind == "lpm" else "mask_groups"
+        table = f"worker->version.tables[{self.index}]"
+        # With a copy for the call, the key itself can stay in registers.
+        copy = _array("uint64_t", (f"key[{word}]" for word in range(self.key_words)))
+        find = f"p4_table_search(&{table}, &tables[{self.index}], {copy}, worker->version.number)"
+        if self._kind != "range":
+            structure = "prefix_map" if self._kind == "lpm" else "mask_groups"
+            function = "exact" if self._kind == "exact" else structure
+            inlined = f"p4_{function}_find(&{table}.base.{structure}, key, {self.key_words})"
+            find = f"unlikely({table}.edits != 0) ? {find} : {inlined}"
         words = (f"{self._key_word(word)}," for word in range(self.key_words))
-        find = f"hit = p4_{structure}_find(&{table}.{structure}, key, {self.key_words});"
-        search = [*block("const uint64_t key[] =", words, "};"), find]
-        yield from block(f"if ({table}.rows.count != 0)", search)
+        search = [*block("const uint64_t key[] =", words, "};"), f"hit = {find};"]
+        yield from block(f"if ({table}.count != 0)", search)
 
-    def description(self) -> list[str]:
+    def description(self, has_cells: bool) -> list[str]:
         """The initializer of a `struct p4_table_description`."""
         fields = [
-            f"{{P4_MATCH_{field.kind.upper()}, {field.width}, {self._offsets[field.name]}}}"
-            for field in self._schema.fields
+            f"{{P4_MATCH_{field.kind.upper()}, {field.width}, {self._offsets[field.name]}, "
+            f"{literal(ones(field.width) & ~mask)}}}"
+            for field, mask in zip(self._schema.fields, self._masks, strict=True)
         ]
         actions = [
             f"{{{action.id:#x}, {_array('unsigned', map(str, action.parameter_widths.values()))}, "
@@ -115,11 +138,12 @@ class Table:
             "id": hex(self._schema.id),
             "name": f'"{self.name}"',
             "kind": f"P4_MATCH_{self._kind.upper()}",
-            "size": max(self._table["max_size"], len(self._table.get("entries", []))),
+            "size": self.size,
             "key_words": self.key_words,
             "action_words": self.action_words,
             "const_entries": int("entries" in self._table),
             "const_default": int(self._table["default_entry"]["action_const"]),
+            "has_cells": int(has_cells),
             "fields": _array("struct p4_field_description", fields),
             "field_count": len(fields),
             "actions": _array("struct p4_action_description", actions),
@@ -130,11 +154,11 @@ class Table:
     def initial_entries(self) -> bytes:
         entries = [TableEntry(self.name, {}, *self._call(self._table["default_entry"]), 0, True)]
         given = self._table.get("entries", [])
-        names = [field.name for field in self._schema.fields]
         # In bmv2 the lowest priority wins.
         worst = max((entry["priority"] for entry in given), default=0)
         for entry in given:
-            match = dict(zip(names, map(_match, entry["match_key"]), strict=True))
+            keys = zip(entry["match_key"], self._schema.fields, strict=True)
+            match = {field.name: found for key, field in keys if (found := _match(key, field))}
             priority = worst - entry["priority"] if self._schema.has_priorities else 0
             entries.append(
                 TableEntry(self.name, match, *self._call(entry["action_entry"]), priority)
@@ -149,9 +173,7 @@ class Table:
     def _key(self, key: Json, scope: Scope) -> Value:
         if key["match_type"] not in _KINDS:
             raise UnsupportedError(f"match kind {key['match_type']}", self.name)
-        if key["mask"] is not None:
-            raise UnsupportedError("masked or sliced table key", self.name)
-        return scope.evaluate({"type": "field", "value": key["target"]})
+        return scope.bits({"type": "field", "value": key["target"]})
 
     def _build_schema(self, public: p4info.Table | None) -> p4info.Table:
         fields = tuple(
@@ -161,7 +183,7 @@ class Table:
             )
         )
         if public is not None:
-            _check_agreement(fields, public)
+            fields = _public_fields(fields, public)
         # No P4Info id is as small as those that a hidden table and its actions get.
         actions = {
             action["name"]: p4info.Action(
@@ -175,20 +197,28 @@ class Table:
 
     def _key_word(self, word: int) -> str:
         parts = []
-        for field, value in zip(self._schema.fields, self._keys, strict=True):
+        for field, key, mask in zip(self._schema.fields, self._keys, self._masks, strict=True):
+            value = binary("&", key, Value.of_constant(mask))
             shift = 64 * (word + 1) - self._offsets[field.name] - field.width
             if -field.width < shift < 64:
                 parts.append(f"(uint64_t){shifted(value.whole(), shift)}")
         return " | ".join(parts)
 
 
-def _check_agreement(fields: Sequence[p4info.MatchField], public: p4info.Table) -> None:
+def _public_fields(
+    fields: Sequence[p4info.MatchField], public: p4info.Table
+) -> tuple[p4info.MatchField, ...]:
+    """Only the P4Info tells an optional field from a ternary one."""
     for field in public.fields:
         if field.kind not in _KINDS:
             raise UnsupportedError(f"match kind {field.kind}", public.name)
-    shapes = [[(field.kind, field.width) for field in each] for each in (fields, public.fields)]
+    shapes = [
+        [(field.kind.replace("optional", "ternary"), field.width) for field in each]
+        for each in (fields, public.fields)
+    ]
     if shapes[0] != shapes[1]:
         raise UnsupportedError("table whose key differs from its P4Info", public.name)
+    return public.fields
 
 
 def read_tables(

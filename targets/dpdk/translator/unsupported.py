@@ -5,15 +5,9 @@ from p4src.c_headers import Json
 MAX_WIDTH = 128
 
 _SECTIONS = {
-    "header_stacks": "header stack",
     "header_unions": "header union",
     "header_union_stacks": "header union stack",
     "parse_vsets": "parser value set",
-    "meter_arrays": "meter",
-    "register_arrays": "register",
-    "checksums": "checksum",
-    "calculations": "hash",
-    "learn_lists": "digest",
     "extern_instances": "extern object",
 }
 
