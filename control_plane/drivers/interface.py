@@ -87,6 +87,9 @@ class Digest:
 class Driver(ABC):
     """A target overrides the optional methods for the features that it has."""
 
+    writes_at_once = False
+    """Whether every packet meets the tables either before a `write` or after it."""
+
     @abstractmethod
     def write(self, changes: Sequence[Change]) -> None:
         """Makes all the changes, or none. No two of them concern the same entry.
