@@ -1,8 +1,9 @@
-"""Refreshes p4c's committed output: `python -m p4src.compile [PROGRAM.p4]`."""
+"""Refreshes p4c's output for a program, or for Weir's and the examples that include it."""
 
 import argparse
 import hashlib
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+INCLUDE_FOLDER = Path(__file__).resolve().parent
+_INCLUDE = re.compile(r'^\s*#\s*include\s*["<](.+?)[">]', re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -30,15 +34,27 @@ class Program:
     def hash_file(self) -> Path:
         return self._compiled("sha256")
 
+    def sources(self) -> set[Path]:
+        """The program and all that it includes, but for p4c's own files."""
+        found, pending = set(), [self.source.resolve()]
+        while pending:
+            path = pending.pop()
+            if path not in found:
+                found.add(path)
+                for name in _INCLUDE.findall(path.read_text(encoding="utf-8")):
+                    candidates = (path.parent / name, INCLUDE_FOLDER / name)
+                    pending += [each.resolve() for each in candidates if each.is_file()][:1]
+        return found
+
     def source_hash(self) -> str:
-        """Covers every file in the program's folder that it could include."""
         digest = hashlib.sha256()
-        for path in sorted(self.source.parent.iterdir()):
-            if path.suffix in (".p4", ".h"):
-                digest.update(f"{path.name}\0{path.read_text(encoding='utf-8')}\0".encode())
+        for name, text in sorted((path.name, path.read_text("utf-8")) for path in self.sources()):
+            digest.update(f"{name}\0{text}\0".encode())
         return digest.hexdigest()
 
     def is_stale(self) -> bool:
+        if not all(path.exists() for path in (self.bmv2_json, self.p4info, self.hash_file)):
+            return True
         return self.hash_file.read_text().strip() != self.source_hash()
 
     def _compiled(self, suffix: str) -> Path:
@@ -46,6 +62,10 @@ class Program:
 
 
 WEIR = Program(Path(__file__).with_name("weir.p4"))
+
+
+def examples() -> list[Program]:
+    return [Program(path) for path in sorted(INCLUDE_FOLDER.parent.glob("examples/*/*.p4"))]
 
 
 class CompileError(Exception):
@@ -71,7 +91,7 @@ def compile_program(program: Program) -> None:
         p4info = Path(scratch, program.p4info.name)
         command = [*_p4c_command(bmv2_json), "--emit-externs", "--p4runtime-files", str(p4info)]
         # The output records the path that p4c was given, so it gets only the name.
-        command.append(program.source.name)
+        command += ["-I", str(INCLUDE_FOLDER), program.source.name]
         if subprocess.run(command, cwd=program.source.parent, check=False).returncode != 0:
             raise CompileError(f"p4c refused {program.source}")
         pipeline = json.loads(bmv2_json.read_text(), object_hook=_without_source_info)
@@ -86,10 +106,12 @@ def compile_program(program: Program) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("source", nargs="?", type=Path, default=WEIR.source)
+    parser.add_argument("source", nargs="?", type=Path)
+    source = parser.parse_args().source
     try:
-        compile_program(Program(parser.parse_args().source))
-    except (CompileError, OSError) as error:
+        for program in [Program(source)] if source else [WEIR, *examples()]:
+            compile_program(program)
+    except (CompileError, OSError, UnicodeDecodeError) as error:
         sys.exit(f"error: {error}")
 
 

@@ -1,5 +1,15 @@
-p4_json = files('compiled/weir.json')
-p4_info = files('compiled/weir.p4info.json')
+# The program that every target builds: Weir's, or the one that WEIR_P4 names. The control plane
+# reads the installed copy.
+p4_program = custom_target(
+  output: ['program.json', 'program.p4info.json'],
+  command: [python, '-m', 'p4src.choose', '@OUTPUT@'],
+  build_always_stale: true,
+  env: python_env,
+  install: true,
+  install_dir: get_option('datadir') / 'weir',
+)
+p4_json = p4_program[0]
+p4_info = p4_program[1]
 
 # C definitions of the headers that the P4 program shares with the extern and the host.
 c_headers = [python, '-m', 'p4src.c_headers']

@@ -17,6 +17,7 @@
 #include "p4src/ids.p4"
 #include "targets/dpdk/p4/pipeline.h"
 #include "targets/dpdk/p4/table_edit.h"
+#include "tests/p4/entry_bytes.h"
 
 enum {
     ENTRIES = 20000,
@@ -220,25 +221,11 @@ void p4_extern_weir_dpi(void *context, struct weir_dpi_request *request, struct 
     *result = (struct weir_dpi_result){.next = *(const uint8_t *)context};
 }
 
-static uint8_t *put(uint8_t *at, uint32_t value, size_t size)
-{
-    while (size-- > 0)
-        *at++ = (uint8_t)(value >> 8 * size);
-    return at;
-}
-
-static uint8_t *put_entry_head(uint8_t *at, uint32_t table, uint32_t action)
-{
-    return put(put(put(put(at, table, 4), action, 4), 0, 4), 0, 4);
-}
-
 static uint8_t *put_groups(uint8_t *at, uint32_t table, uint32_t action, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        uint32_t mask = mask_of(P4_MATCH_LPM, i);
-
-        at = put(put(put_entry_head(at, table, action), 0, 1), 1, 1);
-        at = put(put(put(at, addresses[i] & mask, 4), mask, 4), 1, 4);
+        at = put_head(at, table, action, P4_SET);
+        at = put(put_group_key(at, addresses[i], mask_of(P4_MATCH_LPM, i)), 1, 4);
     }
     return at;
 }
@@ -249,7 +236,7 @@ static void time_pipeline(const char *name, size_t prefixes, uint8_t next)
     static uint8_t frames[KEYS][FRAME_BYTES];
     static const uint8_t tcp_frame[FRAME_BYTES] = {
         [12] = 0x08, [14] = 0x45, [17] = 50, [23] = WEIR_PROTOCOL_TCP, [46] = 0x50};
-    uint8_t *end = put_entry_head(entries, TABLE_FORWARD, ACTION_SEND);
+    uint8_t *end = put_head(entries, TABLE_FORWARD, ACTION_SEND, P4_SET);
 
     end = put(put(put(end, 0, 2), 0x1ff, 2), 1, 2);
     end = put_groups(end, TABLE_SOURCE_GROUPS_V4, ACTION_SET_SOURCE_GROUPS, prefixes);
@@ -282,7 +269,7 @@ static void time_writes(void)
 
     require(pipeline, "p4_pipeline_create");
     for (size_t i = 0; i < ENTRIES; i++) {
-        uint8_t *at = put_entry_head(entries[i], TABLE_BLOCK_SOURCE_V4, ACTION_BLOCK);
+        uint8_t *at = put_head(entries[i], TABLE_BLOCK_SOURCE_V4, ACTION_BLOCK, P4_SET);
 
         put(put(at, addresses[i], 4), UINT32_MAX, 4);
     }

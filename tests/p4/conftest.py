@@ -1,8 +1,9 @@
 import pytest
 
 from p4src.compile import WEIR
-from tests.p4.harness import build, compiled
+from tests.p4.harness import STATEFUL, build, compiled
 from tests.p4.nic import Nic
+from tests.p4.stateful import Stateful
 
 
 @pytest.fixture(scope="session", params=["as_built", "sanitized"])
@@ -15,4 +16,15 @@ def weir_harness(request, build_dir, tmp_path_factory):
 @pytest.fixture
 def nic(weir_harness):
     with Nic(weir_harness) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def stateful_harness(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("stateful_p4"), *compiled(STATEFUL))
+
+
+@pytest.fixture
+def stateful(stateful_harness):
+    with Stateful(stateful_harness) as running:
         yield running

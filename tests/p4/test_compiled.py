@@ -7,10 +7,12 @@ import sys
 
 import pytest
 
-from p4src.compile import WEIR, Program
-from tests.p4.harness import FEATURES, ROOT, compiled
+from p4src.compile import WEIR, Program, examples
+from tests.p4.harness import FEATURES, ROOT, STATEFUL, compiled
 
-programs = pytest.mark.parametrize("program", [WEIR, FEATURES], ids=["weir", "features"])
+programs = pytest.mark.parametrize(
+    "program", [WEIR, FEATURES, STATEFUL, *examples()], ids=lambda program: program.source.stem
+)
 
 
 @programs
