@@ -28,6 +28,9 @@ _OPTIONS = [
     ("grpc.so_reuseport", 0),
     # A primary whose machine has vanished must lose its place.
     ("grpc.keepalive_time_ms", 60_000),
+    ("grpc.http2.max_pings_without_data", 0),
+    # A controller may check on us as often as it likes.
+    ("grpc.http2.max_ping_strikes", 0),
 ]
 
 
