@@ -1,6 +1,7 @@
-"""Starts and watches `weir-dpdk`, which holds the software NIC and the host matcher."""
+"""Starts `weir-dpdk`, which is the software NIC, the host matcher, or on a capture both."""
 
 import contextlib
+import functools
 import os
 import selectors
 import signal
@@ -11,12 +12,19 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from control_plane.control_socket import Script
+from control_plane.drivers.dpdk import DpdkDriver, timed_digests
+from control_plane.drivers.interface import Digest
 from control_plane.errors import FAILURE, SIGNALLED, CommandError
+from control_plane.host_matcher import HostMatcher
 from control_plane.pipeline_entries import initial_entries
 from control_plane.progress import Report
 from control_plane.settings import RunSettings
 from control_plane.terminal import tell
 from dfa_compiler.bundle import Buffer, CompiledRules
+
+DigestListener = Callable[[Digest, int, int], None]
+"""Takes a digest, its frame's time in nanoseconds, and the frame's number in the capture."""
 
 
 def find_program() -> Path:
@@ -48,11 +56,13 @@ def host_command(
     *,
     stats: Path,
     ports: Sequence[str] = (),
+    wire_names: Sequence[str] = (),
     eal: Sequence[str] = (),
 ) -> list[str]:
     """The host matcher of the folder's software NIC, or of another target at the far end of
-    `ports`. It waits for `HostMatcher.start`."""
+    `ports`. It waits for `HostMatcher.start`. Alerts name the NIC's ports by `wire_names`."""
     command = [str(program), "--role=host", f"--folder={folder}", f"--stats={stats}"]
+    command += [f"--wire-name={name}" for name in wire_names]
     return command + _host_flags(settings) + _port_flags(settings, ports, eal)
 
 
@@ -65,19 +75,45 @@ def merge_stats(nic: Mapping[str, Any], host: Mapping[str, Any]) -> dict[str, An
     return merged
 
 
-def run_capture(program: Path, rules: CompiledRules, settings: RunSettings, report: Report) -> int:
-    """Returns the command's exit status. The program has explained any failure."""
-    images = {
-        "--nic-tables": rules.nic_tables,
-        "--host-database": rules.host_database,
-        "--entries": initial_entries(rules, enforce=settings.ips),
-    }
-    progress, progress_input = os.pipe()
-    inherited = [progress_input]
-    command = [str(program), *_flags(settings), "--progress-fd", str(progress_input)]
-    for flag, image in images.items():
-        inherited.append(_memory_file(image))
-        command += [flag, f"/proc/self/fd/{inherited[-1]}"]
+def run_capture(
+    program: Path,
+    rules: CompiledRules,
+    settings: RunSettings,
+    report: Report,
+    *,
+    entries: Buffer | None = None,
+    classifiers: Buffer = b"",
+    host_policy: Buffer | None = None,
+    configure: Callable[[DpdkDriver], None] | None = None,
+    on_digest: DigestListener | None = None,
+) -> int:
+    """Returns the command's exit status. The program has explained any failure.
+
+    `entries` replaces the initial ones. `configure` may then write to the NIC, but not read.
+    """
+    script = Script()
+    nic, host = DpdkDriver(script), HostMatcher(script)
+    nic.load_bank(0, rules.nic_tables, classifiers)
+    nic.write_encoded(initial_entries(rules, enforce=settings.ips) if entries is None else entries)
+    if configure is not None:
+        configure(nic)
+    host.load_bank(0, rules.host_database)
+    if host_policy is not None:
+        host.set_policy(host_policy)
+
+    inherited = [_memory_file(script.parts)]
+    command = [str(program), *_flags(settings), f"--requests=/proc/self/fd/{inherited[0]}"]
+    listeners: dict[int, Callable[[str], None]] = {}
+
+    def listen(flag: str, listener: Callable[[str], None]) -> None:
+        output, its_input = os.pipe()
+        listeners[output] = listener
+        inherited.append(its_input)
+        command.append(f"{flag}={its_input}")
+
+    listen("--progress-fd", lambda line: report(*map(int, line.split())))
+    if on_digest is not None:
+        listen("--digest-fd", functools.partial(_pass_digests, on_digest))
     for descriptor in inherited:
         os.set_inheritable(descriptor, True)
 
@@ -87,10 +123,11 @@ def run_capture(program: Path, rules: CompiledRules, settings: RunSettings, repo
         for descriptor in inherited:
             os.close(descriptor)
         assert process.stderr is not None
-        _read_lines(
-            {process.stderr.fileno(): tell, progress: lambda line: report(*map(int, line.split()))}
-        )
-    os.close(progress)
+        try:
+            _read_lines({process.stderr.fileno(): tell, **listeners})
+        finally:
+            for descriptor in listeners:
+                os.close(descriptor)
 
     if signals and process.returncode in (0, -signals[0]):
         return SIGNALLED + signals[0]
@@ -99,10 +136,16 @@ def run_capture(program: Path, rules: CompiledRules, settings: RunSettings, repo
     return FAILURE if process.returncode else 0
 
 
+def _pass_digests(listener: DigestListener, line: str) -> None:
+    frame_number, taken = line.split()
+    for digest, nanoseconds in timed_digests(bytes.fromhex(taken)):
+        listener(digest, nanoseconds, int(frame_number))
+
+
 def _flags(settings: RunSettings) -> list[str]:
     flags = [f"--read={settings.read}", f"--stats={settings.stats_path}"]
     flags += [f"--write={settings.write}"] if settings.write else []
-    return flags + _nic_flags(settings) + _host_flags(settings)
+    return flags + _nic_flags(settings) + _host_flags(settings) + _port_flags(settings, (), ())
 
 
 def _nic_flags(settings: RunSettings) -> list[str]:
@@ -125,10 +168,10 @@ def _port_flags(settings: RunSettings, ports: Sequence[str], eal: Sequence[str])
     return flags + [f"--port={port}" for port in ports] + [f"--eal={word}" for word in eal]
 
 
-def _memory_file(contents: Buffer) -> int:
+def _memory_file(parts: Sequence[Buffer]) -> int:
     descriptor = os.memfd_create("weir")
     with os.fdopen(descriptor, "wb", closefd=False) as file:
-        file.write(contents)
+        file.writelines(parts)
     return descriptor
 
 

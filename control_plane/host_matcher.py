@@ -1,22 +1,13 @@
 """The client of the host matcher, which is the same program on every target."""
 
-import struct
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from control_plane.control_socket import PATIENCE_SECONDS, Channel, ControlSocket
 from dfa_compiler.bundle import Buffer
 
 SOCKET_NAME = "host.sock"
-
-_RULE_CLASS = struct.Struct("=3I")
-
-
-class RuleClass(NamedTuple):
-    classes: int
-    off_in: int = 0
-    """A mask of the rule sets in which the rule is off."""
 
 
 class HostMatcher:
@@ -42,10 +33,9 @@ class HostMatcher:
         """Frees the generation's bank, if it is loaded. The NIC's bank is to be freed first."""
         self._channel.call("free_database", generation=generation)
 
-    def set_rule_classes(self, rules: Mapping[int, tuple[int, int]]) -> None:
-        """Replaces the whole table, which gives the RuleClass of each sid."""
-        rows = (_RULE_CLASS.pack(sid, *rules[sid]) for sid in sorted(rules))
-        self._channel.call("set_rule_classes", b"".join(rows))
+    def set_policy(self, policy: Buffer) -> None:
+        """Replaces what `encode_host_policy` gave before. A bank must be loaded."""
+        self._channel.call("set_policy", policy)
 
     def reopen_logs(self) -> None:
         self._channel.call("reopen_logs")

@@ -1,4 +1,6 @@
 /* What a card's MAC reports: whether the IPv4, TCP and UDP checksums are right. */
+#include "targets/dpdk/checksum.h"
+
 #include <rte_ip.h>
 
 #include "microc/platform.h"
@@ -6,7 +8,7 @@
 #define ALL_ONES 0xffff
 #define SEGMENT_ROUTING 4
 
-static uint32_t sum_of(const uint8_t *bytes, uint32_t length)
+uint32_t checksum_sum(const uint8_t *bytes, uint32_t length)
 {
     return rte_raw_cksum(bytes, length);
 }
@@ -30,6 +32,18 @@ static const uint8_t *final_destination(const uint8_t *ipv6, const uint8_t *tran
     return destination;
 }
 
+uint32_t checksum_pseudo_header(const uint8_t *network, const uint8_t *transport, uint8_t protocol,
+                                uint32_t length)
+{
+    rte_be32_t rest[] = {rte_cpu_to_be_32(length), rte_cpu_to_be_32(protocol)};
+    uint32_t sum = checksum_sum((const uint8_t *)rest, sizeof rest);
+
+    if (network[0] >> 4 == 4)
+        return sum + checksum_sum(network + offsetof(struct rte_ipv4_hdr, src_addr), 8);
+    return sum + checksum_sum(network + offsetof(struct rte_ipv6_hdr, src_addr), 16) +
+           checksum_sum(final_destination(network, transport), 16);
+}
+
 int weir_frame_checksums_hold(const struct weir_frame *frame,
                               const struct weir_dpi_request *request, uint32_t end)
 {
@@ -38,7 +52,7 @@ int weir_frame_checksums_hold(const struct weir_frame *frame,
     uint32_t length = end - request->l4_offset;
     int is_ipv4 = request->ip_version == 4;
 
-    if (is_ipv4 && sum_of(network, request->l4_offset - request->l3_offset) != ALL_ONES)
+    if (is_ipv4 && checksum_sum(network, request->l4_offset - request->l3_offset) != ALL_ONES)
         return 0;
     if (request->shape == WEIR_SHAPE_FRAGMENT ||
         (request->protocol != WEIR_PROTOCOL_TCP && request->protocol != WEIR_PROTOCOL_UDP))
@@ -47,13 +61,6 @@ int weir_frame_checksums_hold(const struct weir_frame *frame,
     if (request->protocol == WEIR_PROTOCOL_UDP && !transport[6] && !transport[7])
         return 1;
 
-    rte_be32_t rest[] = {rte_cpu_to_be_32(length), rte_cpu_to_be_32(request->protocol)};
-    uint32_t sum = sum_of((const uint8_t *)rest, sizeof rest) + sum_of(transport, length);
-
-    if (is_ipv4)
-        sum += sum_of(network + offsetof(struct rte_ipv4_hdr, src_addr), 8);
-    else
-        sum += sum_of(network + offsetof(struct rte_ipv6_hdr, src_addr), 16) +
-               sum_of(final_destination(network, transport), 16);
-    return sum % ALL_ONES == 0;
+    uint32_t sum = checksum_pseudo_header(network, transport, request->protocol, length);
+    return (sum + checksum_sum(transport, length)) % ALL_ONES == 0;
 }

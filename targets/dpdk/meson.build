@@ -8,19 +8,47 @@ dpdk_platform = declare_dependency(
 )
 nic_tables_sources = [nic_layout[1], files('../hosted/tables.c')]
 
-executable(
-  'weir-dpdk',
-  microc_sources,
+dpdk_needs = [capture, dpdk, dpdk_platform, host_matcher, p4_pipeline, dependency('threads')]
+dpdk_program_library = static_library(
+  'dpdk_program',
   nic_tables_sources,
+  '../hosted/report.c',
   'checksum.c',
   'complain.c',
   'eal.c',
   'main.c',
+  'matcher.c',
   'message_queue.c',
   'nic.c',
+  'nic_commands.c',
+  'nic_report.c',
   'options.c',
+  'recorder.c',
   'region.c',
   'replay.c',
-  dependencies: [capture, dpdk, dpdk_platform, host_matcher, p4_pipeline],
-  install: true,
+  'stats.c',
+  'control/request.c',
+  'control/server.c',
+  'control/unix_socket.c',
+  'live/host_keeper.c',
+  'live/host_role.c',
+  'live/host_watch.c',
+  'live/host_worker.c',
+  'live/link.c',
+  'live/nic_role.c',
+  'live/nic_worker.c',
+  'live/ring.c',
+  'live/thread.c',
+  'ports/dpdk_port.c',
+  'ports/headers.c',
+  'ports/intake.c',
+  'ports/linux_port.c',
+  'ports/linux_queue.c',
+  'ports/offload.c',
+  'ports/spread.c',
+  dependencies: dpdk_needs,
 )
+# All but the extern, which tests also build in smaller forms.
+dpdk_program = declare_dependency(link_whole: dpdk_program_library, dependencies: dpdk_needs)
+
+executable('weir-dpdk', microc_sources, dependencies: dpdk_program, install: true)

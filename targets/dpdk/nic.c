@@ -1,50 +1,27 @@
 #include "targets/dpdk/nic.h"
 
 #include <errno.h>
+#include <rte_common.h>
 #include <stdlib.h>
 
 #include "p4src/dpi_codec.h"
+#include "p4src/ids.p4"
 #include "targets/dpdk/complain.h"
-#include "targets/hosted/tables.h"
 
-static bool load_tables(struct nic *nic, const char *path)
+static bool open_core(struct nic *nic, uint32_t number, const struct options *options)
 {
-    if (!region_load(&nic->tables, path))
-        return complain("%s: %s", path, strerror(errno));
-    const char *fault =
-        weir_bank_open(&nic->engine.config.banks[0], nic->tables.start, nic->tables.size, NULL, 0);
-    return !fault || complain("the NIC's tables are damaged: %s", fault);
-}
+    struct nic_core *core = &nic->cores[number];
+    struct weir_config *config = &core->engine.config;
+    size_t buckets = NIC_BUCKETS / rte_align32pow2(nic->core_count);
 
-static bool load_pipeline(struct nic *nic, const char *path)
-{
-    struct region entries = {0};
-
-    nic->pipeline = p4_pipeline_create();
-    if (!nic->pipeline)
-        return complain("no memory for the P4 tables");
-    if (!region_load(&entries, path)) {
-        complain("%s: %s", path, strerror(errno));
-        region_release(&entries);
-        return false;
-    }
-    const char *fault = p4_pipeline_load(nic->pipeline, entries.start, entries.size);
-    region_release(&entries);
-    return !fault || complain("the P4 entries were refused: %s", fault);
-}
-
-static bool configure_engine(struct nic *nic, const struct options *options)
-{
-    struct weir_config *config = &nic->engine.config;
-
-    if (!region_reserve(&nic->buckets, NIC_BUCKETS * sizeof *config->buckets) ||
-        !region_reserve(&nic->flows, NIC_FLOW_HANDLES * sizeof *config->flows) ||
-        !region_reserve(&nic->blocks, NIC_BLOCKS * sizeof *config->blocks))
+    if (!region_reserve(&core->buckets, buckets * sizeof *config->buckets) ||
+        !region_reserve(&core->flows, (buckets * WEIR_WAYS + 1) * sizeof *config->flows) ||
+        !region_reserve(&core->blocks, NIC_BLOCKS * sizeof *config->blocks))
         return complain("no memory for the flow table and stream store: %s", strerror(errno));
-    config->buckets = nic->buckets.start;
-    config->bucket_mask = NIC_BUCKETS - 1;
-    config->flows = nic->flows.start;
-    config->blocks = nic->blocks.start;
+    config->buckets = core->buckets.start;
+    config->bucket_mask = buckets - 1;
+    config->flows = core->flows.start;
+    config->blocks = core->blocks.start;
     config->block_count = NIC_BLOCKS;
     config->midstream = options->midstream;
     config->trust_checksums = options->no_checksums;
@@ -53,98 +30,65 @@ static bool configure_engine(struct nic *nic, const struct options *options)
     /* The secret shows only in which flows overflow a bucket, so other runs repeat exactly. */
     arc4random_buf(config->secret, sizeof config->secret);
 
-    nic->job =
-        (struct weir_job){.engine = &nic->engine, .scratch = &nic->scratch, .frame = &nic->frame};
-    return true;
+    core->handles_before = number * buckets * WEIR_WAYS;
+    core->job = (struct weir_job){
+        .engine = &core->engine, .scratch = &core->scratch, .frame = &core->frame};
+    core->p4 = p4_pipeline_add_worker(nic->pipeline);
+    return core->p4 || complain("no memory for the P4 program's counters");
 }
 
 struct nic *nic_open(const struct options *options)
 {
-    struct nic *nic = calloc(1, sizeof *nic);
+    struct nic *nic = calloc(1, sizeof *nic + options->workers * sizeof *nic->cores);
 
-    if (!nic) {
+    if (!nic || !(nic->pipeline = p4_pipeline_create())) {
         complain("no memory for the NIC");
-    } else if (!load_tables(nic, options->nic_tables) || !load_pipeline(nic, options->entries) ||
-               !configure_engine(nic, options)) {
-        nic_close(nic);
-        nic = NULL;
+        free(nic);
+        return NULL;
+    }
+    nic->core_count = options->workers;
+    for (uint32_t i = 0; i < nic->core_count; i++) {
+        if (!open_core(nic, i, options)) {
+            nic_close(nic);
+            return NULL;
+        }
     }
     return nic;
 }
 
 void nic_close(struct nic *nic)
 {
-    if (nic->pipeline)
-        p4_pipeline_destroy(nic->pipeline);
-    region_release(&nic->tables);
-    region_release(&nic->buckets);
-    region_release(&nic->flows);
-    region_release(&nic->blocks);
+    p4_pipeline_destroy(nic->pipeline);
+    region_release(&nic->banks[0].images);
+    region_release(&nic->banks[1].images);
+    for (struct nic_core *core = nic->cores; core < nic->cores + nic->core_count; core++) {
+        region_release(&core->buckets);
+        region_release(&core->flows);
+        region_release(&core->blocks);
+    }
     free(nic);
+}
+
+void nic_set_host_state(struct nic_core *core, uint8_t state)
+{
+    p4_worker_override(core->p4, TABLE_HOST_STATE, ACTION_SET_HOST_STATE, &(uint64_t){state});
 }
 
 void p4_extern_weir_dpi(void *context, struct weir_dpi_request *request, struct weir_host *message,
                         struct weir_dpi_result *result)
 {
-    struct nic *nic = context;
+    struct nic_core *core = context;
 
     if (message->kind != WEIR_KIND_WIRE) {
-        nic->frame.bytes += WEIR_HOST_BYTES;
-        nic->frame.length -= WEIR_HOST_BYTES;
+        core->frame.bytes += WEIR_HOST_BYTES;
+        core->frame.length -= WEIR_HOST_BYTES;
     }
-    nic->job.request = request;
-    nic->job.message = message;
-    nic->job.result = result;
-    weir_dpi(&nic->job);
-}
+    core->job.request = request;
+    core->job.message = message;
+    core->job.result = result;
+    weir_dpi(&core->job);
 
-bool nic_run(struct nic *nic, uint32_t port, const uint8_t *frame, uint32_t length,
-             uint32_t seconds, struct p4_output *out)
-{
-    nic->frame = (struct weir_frame){(uint8_t *)frame, length, seconds};
-    return p4_pipeline_run(nic->pipeline, port, frame, length, nic, out);
-}
-
-static void add_count(json_t *object, const char *name, uint64_t count)
-{
-    json_object_set_new(object, name, json_integer((json_int_t)count));
-}
-
-static json_t *add_object(json_t *stats, const char *name)
-{
-    json_t *object = json_object();
-
-    json_object_set_new(stats, name, object);
-    return object;
-}
-
-void nic_report(const struct nic *nic, json_t *stats)
-{
-#define NAME(upper, lower) #lower,
-    static const char *const stage_names[] = {WEIR_STAGES(NAME)};
-    static const char *const counter_names[] = {WEIR_COUNTERS(NAME)};
-#undef NAME
-    static const char *const outcome_names[WEIR_OUTCOME_COUNT] = {
-        [WEIR_OUTCOME_PERMITTED] = "permitted",
-        [WEIR_OUTCOME_BLOCK_LISTED] = "block_listed",
-        [WEIR_OUTCOME_DENIED] = "denied",
-        [WEIR_OUTCOME_FAULT] = "fault",
-    };
-
-    json_t *stages = add_object(stats, "stages");
-    for (int stage = 0; stage < WEIR_STAGE_COUNT; stage++) {
-        uint64_t left = 0;
-        for (int later = stage; later < WEIR_STAGE_COUNT; later++)
-            left += nic->engine.stages[later];
-        add_count(stages, stage_names[stage], left);
-    }
-
-    json_t *outcomes = add_object(stats, "outcomes");
-    for (int i = 0; i < WEIR_OUTCOME_COUNT; i++)
-        add_count(outcomes, outcome_names[i],
-                  p4_counter_read(nic->pipeline, P4_COUNTER_OUTCOMES, i));
-
-    json_t *counters = add_object(stats, "nic");
-    for (int i = 0; i < WEIR_COUNTER_COUNT; i++)
-        add_count(counters, counter_names[i], nic->engine.counters[i]);
+    /* The handle indexes meters and registers, which all workers share. */
+    if (result->flow)
+        result->flow += core->handles_before;
 }

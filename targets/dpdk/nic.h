@@ -2,35 +2,74 @@
 #ifndef WEIR_DPDK_NIC_H
 #define WEIR_DPDK_NIC_H
 
-#include <jansson.h>
-
 #include "microc/dpi.h"
+#include "targets/dpdk/clock.h"
+#include "targets/dpdk/control/request.h"
 #include "targets/dpdk/options.h"
 #include "targets/dpdk/p4/pipeline.h"
-#include "targets/dpdk/region.h"
 
+/* The workers divide the buckets, and each has all the blocks. */
 #define NIC_BUCKETS (1u << 17)
 #define NIC_FLOW_HANDLES (NIC_BUCKETS * WEIR_WAYS + 1)
 #define NIC_BLOCKS (1u << 20)
 
-struct nic {
-    struct p4_pipeline *pipeline;
+#define NIC_COUNTS(X) X(packets) X(bytes) X(host_packets) X(host_bytes)
+
+/* One worker's part. */
+struct nic_core {
+    struct p4_worker *p4;
     struct weir_job job;
     struct weir_frame frame;
+    uint32_t handles_before;
+    struct {
+#define FIELD(name) uint64_t name;
+        NIC_COUNTS(FIELD)
+#undef FIELD
+    } counts;
     struct weir_engine engine;
     struct weir_scratch scratch;
-    struct region tables, buckets, flows, blocks;
+    struct region buckets, flows, blocks;
+    struct thread *thread; /* NULL on a capture. */
 };
+
+struct nic_bank {
+    struct region images; /* Empty if the bank is. */
+    uint8_t generation;
+};
+
+struct nic {
+    struct p4_pipeline *pipeline;
+    struct nic_bank banks[2];
+    uint64_t written_at;
+    uint32_t core_count;
+    struct nic_core cores[];
+};
+
+/* Their subject is the NIC. */
+extern const struct command NIC_COMMANDS[];
 
 /* Returns NULL after saying why. */
 struct nic *nic_open(const struct options *options);
 void nic_close(struct nic *nic);
 
-/* Returns false if the frame is dropped. Only a fetch from the host is written to. */
-bool nic_run(struct nic *nic, uint32_t port, const uint8_t *frame, uint32_t length,
-             uint32_t seconds, struct p4_output *out);
+/* The core's P4 worker must have entered. Only a fetch from the host is written to. */
+static inline const struct p4_output *nic_run(struct nic_core *core, uint32_t port,
+                                              const uint8_t *frame, uint32_t length,
+                                              uint64_t nanoseconds)
+{
+    core->frame = (struct weir_frame){(uint8_t *)frame, length, nanoseconds / SECOND};
+    return p4_worker_run(core->p4, port, frame, length, nanoseconds, core);
+}
 
-/* Adds the filter's stages, the P4 program's outcomes and the extern's counters to `stats`. */
-void nic_report(const struct nic *nic, json_t *stats);
+void nic_set_host_state(struct nic_core *core, uint8_t state);
+
+/* Adds the counts, the filter's stages, the P4 program's outcomes and the extern's counters. */
+void nic_report(struct nic *nic, json_t *stats);
+
+/* Adds the levels of the pools and the loaded generations. */
+void nic_report_state(const struct nic *nic, json_t *stats);
+
+/* The flows that were seen last, or NULL without memory. */
+json_t *nic_list_flows(const struct nic *nic, size_t limit);
 
 #endif

@@ -2,13 +2,20 @@
 
 #include <getopt.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "targets/dpdk/complain.h"
 
 static const struct option FLAGS[] = {
-    {"nic-tables", required_argument, NULL, 'n'},
-    {"host-database", required_argument, NULL, 'd'},
-    {"entries", required_argument, NULL, 't'},
+    {"role", required_argument, NULL, 'o'},
+    {"workers", required_argument, NULL, 'n'},
+    {"eal", required_argument, NULL, 'a'},
+    {"folder", required_argument, NULL, 'd'},
+    {"port", required_argument, NULL, 'i'},
+    {"wire-name", required_argument, NULL, 'm'},
+    {"transmit", no_argument, NULL, 'T'},
+    {"requests", required_argument, NULL, 'q'},
+    {"digest-fd", required_argument, NULL, 'g'},
     {"read", required_argument, NULL, 'r'},
     {"write", required_argument, NULL, 'w'},
     {"eve", required_argument, NULL, 'e'},
@@ -23,17 +30,43 @@ static const struct option FLAGS[] = {
     {0},
 };
 
+static bool append(const char **list, uint32_t *count, uint32_t most, const char *value,
+                   const char *what)
+{
+    if (*count == most)
+        return complain("there can be at most %u %s", most, what);
+    list[(*count)++] = value;
+    return true;
+}
+
 static bool take(struct options *options, int flag, const char *value)
 {
     switch (flag) {
+    case 'o':
+        options->role = strcmp(value, "nic") ? ROLE_HOST : ROLE_NIC;
+        return options->role == ROLE_NIC || !strcmp(value, "host");
     case 'n':
-        options->nic_tables = value;
-        return true;
+        options->workers = strtoul(value, NULL, 10);
+        return (options->workers && options->workers <= MOST_WORKERS) ||
+               complain("--workers must be from 1 to %d", MOST_WORKERS);
+    case 'a':
+        return append(options->eal, &options->eal_count, MOST_EAL_ARGUMENTS, value,
+                      "EAL arguments");
     case 'd':
-        options->host_database = value;
+        options->folder = value;
         return true;
-    case 't':
-        options->entries = value;
+    case 'i':
+        return append(options->ports, &options->port_count, MOST_PORTS, value, "ports");
+    case 'm':
+        return append(options->wire_names, &options->wire_name_count, MOST_PORTS, value, "ports");
+    case 'T':
+        options->transmit = true;
+        return true;
+    case 'q':
+        options->requests = value;
+        return true;
+    case 'g':
+        options->digest_fd = (int)strtol(value, NULL, 10);
         return true;
     case 'r':
         options->read = value;
@@ -73,16 +106,21 @@ static bool take(struct options *options, int flag, const char *value)
     }
 }
 
+static bool is_complete(const struct options *options)
+{
+    bool has_logs = options->eve && options->fast_log;
+
+    if (options->role == ROLE_REPLAY)
+        return options->requests && options->read && has_logs;
+    return options->folder && (options->role == ROLE_NIC ? options->port_count > 0 : has_logs);
+}
+
 bool options_parse(struct options *options, int count, char **arguments)
 {
-    bool understood = true;
-    int flag;
-
-    *options = (struct options){.progress_fd = -1};
-    while (understood && (flag = getopt_long(count, arguments, "", FLAGS, NULL)) != -1)
-        understood = take(options, flag, optarg);
-    if (understood && optind == count && options->nic_tables && options->host_database &&
-        options->entries && options->read && options->eve && options->fast_log && options->stats)
-        return true;
-    return complain("this is the data plane; `weir run` starts it");
+    *options = (struct options){.workers = 1, .progress_fd = -1, .digest_fd = -1};
+    for (int flag; (flag = getopt_long(count, arguments, "", FLAGS, NULL)) != -1;)
+        if (!take(options, flag, optarg))
+            return false;
+    return (optind == count && options->stats && is_complete(options)) ||
+           complain("this is the data plane; `weir run` starts it");
 }

@@ -1,0 +1,251 @@
+#include "targets/dpdk/live/nic_worker.h"
+
+#include "p4src/dpi_codec.h"
+#include "targets/dpdk/clock.h"
+#include "targets/dpdk/ports/spread.h"
+
+#define MESSAGES_IN_A_ROUND 256
+
+static uint8_t kind_of(const struct ring_message *message)
+{
+    struct weir_host header;
+
+    if (message->length < WEIR_HOST_BYTES)
+        return WEIR_KIND_WIRE;
+    weir_host_read(&header, message->bytes);
+    return header.kind;
+}
+
+static void send_to_host(struct nic_worker *worker, const struct departure *frame,
+                         uint64_t nanoseconds)
+{
+    struct ring *ring = &worker->lane->to_host;
+    struct ring_message *message = ring_reserve(ring, frame->head_length + frame->tail_length);
+
+    if (!message) {
+        worker->counts.ring_full++;
+        return;
+    }
+    message->nanoseconds = nanoseconds;
+    departure_copy(frame, message->bytes);
+    worker->suspects_out += kind_of(message) == WEIR_KIND_SUSPECT;
+    worker->core->counts.host_packets++;
+    worker->core->counts.host_bytes += message->length;
+    worker->has_sent_to_host = true;
+    ring_publish(ring, message);
+}
+
+static bool is_unchanged(const struct departure *out, const struct wire_frame *in)
+{
+    return out->tail == in->bytes + out->head_length &&
+           out->head_length + out->tail_length == in->length &&
+           (!out->head_length || !memcmp(out->head, in->bytes, out->head_length));
+}
+
+static void run_frame(struct nic_worker *worker, const struct wire_frame *in)
+{
+    const struct p4_output *out =
+        nic_run(worker->core, in->port, in->bytes, in->length, in->nanoseconds);
+
+    for (; out; out = out->next) {
+        struct departure frame = {out->head, out->head_length, out->tail, out->tail_length, NULL};
+
+        if (out->port == WEIR_HOST_PORT) {
+            send_to_host(worker, &frame, in->nanoseconds);
+        } else if (worker->transmits && out->port < worker->intake.port_count) {
+            struct port_queue *queue = worker->intake.batches[out->port].queue;
+
+            if (in->train && is_unchanged(&frame, in))
+                frame = (struct departure){NULL, 0, in->bytes, in->length, in->train};
+            queue->methods->send(queue, &frame);
+        } else if (worker->transmits) {
+            worker->counts.no_such_port++;
+        }
+    }
+}
+
+static void hand_over(struct nic_worker *worker, uint32_t owner, const struct wire_frame *frame)
+{
+    struct nic_worker *other = &worker->crew[owner];
+
+    pthread_mutex_lock(&other->inbox_turn);
+    struct ring_message *message = ring_reserve(other->inbox, frame->length);
+    if (message) {
+        message->port = frame->port;
+        message->nanoseconds = frame->nanoseconds;
+        memcpy(message->bytes, frame->bytes, frame->length);
+        ring_publish(other->inbox, message);
+    }
+    pthread_mutex_unlock(&other->inbox_turn);
+    worker->counts.handed_over += message != NULL;
+    worker->counts.ring_full += message == NULL;
+    worker->workers_to_wake |= UINT64_C(1) << owner;
+}
+
+static void take_from_wire(void *receiver, const struct wire_frame *frame)
+{
+    struct nic_worker *worker = receiver;
+    uint32_t size = worker->crew_size;
+    uint32_t owner = size > 1 ? spread_owner(frame->bytes, frame->length, size) : 0;
+
+    worker->core->counts.packets++;
+    worker->core->counts.bytes += frame->length;
+    if (&worker->crew[owner] == worker)
+        run_frame(worker, frame);
+    else
+        hand_over(worker, owner, frame);
+}
+
+static void run_message(struct nic_worker *worker, struct ring_message *message, uint32_t port)
+{
+    run_frame(worker, &(struct wire_frame){message->bytes, message->length, port,
+                                           message->nanoseconds, NULL});
+}
+
+static bool read_inbox(struct nic_worker *worker)
+{
+    struct ring_message *message;
+    int count = 0;
+
+    for (; worker->inbox && count < MESSAGES_IN_A_ROUND && (message = ring_peek(worker->inbox));
+         count++) {
+        run_message(worker, message, message->port);
+        ring_release(worker->inbox, message);
+    }
+    return count;
+}
+
+static bool read_host(struct nic_worker *worker)
+{
+    struct ring *ring = &worker->lane->to_nic;
+    struct ring_message *message;
+    int count = 0;
+
+    for (; count < MESSAGES_IN_A_ROUND && (message = ring_peek(ring)); count++) {
+        worker->suspects_out -= worker->suspects_out && kind_of(message) == WEIR_KIND_VERDICT;
+        run_message(worker, message, WEIR_HOST_PORT);
+        ring_release(ring, message);
+    }
+    return count;
+}
+
+static void flush(struct nic_worker *worker)
+{
+    if (worker->has_sent_to_host)
+        bell_ring(worker->host_bell);
+    worker->has_sent_to_host = false;
+    for (; worker->workers_to_wake; worker->workers_to_wake &= worker->workers_to_wake - 1)
+        bell_ring(worker->crew[__builtin_ctzll(worker->workers_to_wake)].thread.bell);
+    for (uint32_t i = 0; i < worker->intake.port_count; i++)
+        worker->intake.batches[i].queue->methods->flush(worker->intake.batches[i].queue);
+}
+
+static void watch_host(struct nic_worker *worker, uint64_t now)
+{
+    uint8_t before = worker->watch.state;
+    uint8_t state = host_watch_update(&worker->watch, worker->lane->heartbeat,
+                                      ring_level(&worker->lane->to_host), now);
+
+    if (state == before)
+        return;
+    worker->counts.host_downs += state == WEIR_HOST_DOWN;
+    worker->counts.host_overloads += state == WEIR_HOST_OVERLOADED;
+    nic_set_host_state(worker->core, state);
+}
+
+static bool is_crowded(const struct ring *inbox)
+{
+    return inbox && ring_level(inbox) > RING_BYTES / 2;
+}
+
+/* Frames are safer in a port's buffer than before a host or a worker that is behind. */
+static bool should_leave_ports(const struct nic_worker *worker)
+{
+    bool is_any_behind = host_watch_advises_waiting(&worker->watch);
+
+    for (uint32_t i = 0; worker->inbox && i < worker->crew_size; i++)
+        is_any_behind |= is_crowded(worker->crew[i].inbox);
+    return is_any_behind && !intake_is_pressing(&worker->intake);
+}
+
+static bool work(struct thread *thread, uint64_t now)
+{
+    struct nic_worker *worker = (struct nic_worker *)thread;
+
+    watch_host(worker, now);
+    p4_worker_enter(worker->core->p4);
+    bool has_worked = read_host(worker);
+    has_worked |= read_inbox(worker);
+    thread->ignores_descriptors = should_leave_ports(worker);
+    if (!thread->ignores_descriptors)
+        has_worked |= intake_run(&worker->intake);
+    p4_worker_leave(worker->core->p4);
+    if (has_worked)
+        flush(worker);
+    worker->is_idle = !has_worked && !thread->ignores_descriptors;
+    return has_worked;
+}
+
+void nic_worker_prepare(struct nic_worker *worker)
+{
+    worker->thread.work = work;
+    worker->core->thread = &worker->thread;
+    worker->intake.deliver = take_from_wire;
+    worker->intake.receiver = worker;
+    worker->intake.keeps_time_order = !worker->transmits;
+    for (uint32_t i = 0; i < worker->intake.port_count; i++)
+        thread_watch(&worker->thread, worker->intake.batches[i].queue->descriptor);
+    pthread_mutex_init(&worker->inbox_turn, NULL);
+    worker->watch.state = WEIR_HOST_DOWN;
+    nic_set_host_state(worker->core, WEIR_HOST_DOWN);
+}
+
+static void answer_for_host(struct nic_worker *worker, struct ring_message *suspect)
+{
+    struct weir_host header;
+
+    weir_host_read(&header, suspect->bytes);
+    header.kind = WEIR_KIND_VERDICT;
+    header.failed = true;
+    header.match_id = header.classes = header.flow_match_id = header.flow_classes = 0;
+    header.gates = UINT32_MAX;
+    weir_host_write(&header, suspect->bytes);
+    run_message(worker, suspect, WEIR_HOST_PORT);
+    worker->suspects_out -= worker->suspects_out > 0;
+    worker->counts.taken_back++;
+}
+
+/* Emptying the ring also keeps a message that kills hosts from the next one. */
+void nic_worker_lose_host(void *subject, void *unused)
+{
+    struct nic_worker *worker = subject;
+    struct ring *ring = &worker->lane->to_host;
+
+    (void)unused;
+    watch_host(worker, clock_read(CLOCK_MONOTONIC));
+    p4_worker_enter(worker->core->p4);
+    while (read_host(worker))
+        continue;
+    for (struct ring_message *message; (message = ring_peek(ring)); ring_release(ring, message)) {
+        if (kind_of(message) == WEIR_KIND_SUSPECT)
+            answer_for_host(worker, message);
+        else
+            worker->counts.lost_at_host += kind_of(message) == WEIR_KIND_JUDGED;
+    }
+    p4_worker_leave(worker->core->p4);
+    flush(worker);
+    worker->counts.lost_at_host += worker->suspects_out;
+    worker->suspects_out = 0;
+}
+
+void nic_worker_check_settled(void *subject, void *is_settled)
+{
+    struct nic_worker *worker = subject;
+
+    work(&worker->thread, clock_read(CLOCK_MONOTONIC));
+    /* The host releases a message only after answering it, hence this order. */
+    bool host_is_done = !worker->suspects_out && !ring_level(&worker->lane->to_host) &&
+                        !ring_level(&worker->lane->to_nic);
+    if (!worker->is_idle || !(host_is_done || worker->watch.state == WEIR_HOST_DOWN))
+        *(bool *)is_settled = false;
+}
