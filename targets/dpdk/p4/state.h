@@ -37,6 +37,8 @@ struct p4_count {
 
 struct p4_departure {
     struct p4_output output;
+    /* The second is for what changes after an egress clone has taken the first. */
+    struct p4_edited_headers edits[2];
     uint8_t head[P4_HEAD_BYTES];
 };
 
@@ -65,6 +67,7 @@ struct p4_worker {
     struct p4_version version;
     bool is_overridden[P4_TABLE_SLOTS];
     uint64_t random_state;
+    struct p4_digest staged_digest;
     struct p4_worker *next;
     _Atomic uint64_t lost_copies;
     _Atomic uint64_t lost_digests;

@@ -80,25 +80,27 @@ struct p4_saved_packet *p4_worker_copy(struct p4_worker *worker, enum p4_instanc
     return worker->copy_count > first ? &worker->saved[first] : NULL;
 }
 
-uint8_t *p4_worker_start_digest(struct p4_worker *worker, uint32_t id, uint64_t nanoseconds,
+uint8_t *p4_worker_stage_digest(struct p4_worker *worker, uint32_t id, uint64_t nanoseconds,
                                 size_t size)
 {
-    uint64_t made = atomic_load_explicit(&worker->digests_made, memory_order_relaxed);
-    struct p4_digest *digest = &worker->digests[made % P4_DIGEST_SLOTS];
+    struct p4_digest *digest = &worker->staged_digest;
 
-    if (made - atomic_load_explicit(&worker->digests_taken, memory_order_acquire) ==
-        P4_DIGEST_SLOTS) {
-        add_one(&worker->lost_digests, memory_order_relaxed);
-        return NULL;
-    }
     digest->size = (uint16_t)(P4_DIGEST_HEAD_BYTES + size);
     p4_store_32(digest->bytes, id);
     p4_store_64(digest->bytes + sizeof id, nanoseconds);
     return memset(digest->bytes + P4_DIGEST_HEAD_BYTES, 0, size);
 }
 
-void p4_worker_finish_digest(struct p4_worker *worker)
+void p4_worker_send_digest(struct p4_worker *worker)
 {
+    uint64_t made = atomic_load_explicit(&worker->digests_made, memory_order_relaxed);
+    uint64_t taken = atomic_load_explicit(&worker->digests_taken, memory_order_acquire);
+
+    if (made - taken == P4_DIGEST_SLOTS) {
+        add_one(&worker->lost_digests, memory_order_relaxed);
+        return;
+    }
+    worker->digests[made % P4_DIGEST_SLOTS] = worker->staged_digest;
     add_one(&worker->digests_made, memory_order_release);
 }
 

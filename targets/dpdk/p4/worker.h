@@ -11,10 +11,10 @@
 struct p4_saved_packet *p4_worker_copy(struct p4_worker *worker, enum p4_instance_type type,
                                        uint32_t list);
 
-/* Returns `size` zeros to put the fields in before finishing, or NULL if there is no room. */
-uint8_t *p4_worker_start_digest(struct p4_worker *worker, uint32_t id, uint64_t nanoseconds,
+/* Returns `size` zeros to put the fields in before sending. */
+uint8_t *p4_worker_stage_digest(struct p4_worker *worker, uint32_t id, uint64_t nanoseconds,
                                 size_t size);
-void p4_worker_finish_digest(struct p4_worker *worker);
+void p4_worker_send_digest(struct p4_worker *worker);
 
 /* From `low` to `high` inclusive. */
 uint64_t p4_worker_random(struct p4_worker *worker, uint64_t low, uint64_t high);

@@ -7,6 +7,7 @@ from p4src.c_headers import Json
 from targets.dpdk.translator.arrays import Arrays
 from targets.dpdk.translator.c_text import block
 from targets.dpdk.translator.copies import EGRESS_CLONE, INGRESS_CLONE
+from targets.dpdk.translator.digests import Digests
 from targets.dpdk.translator.expressions import Scope
 from targets.dpdk.translator.hashes import Hashes
 from targets.dpdk.translator.headers import ExternArgument, Header
@@ -42,10 +43,11 @@ def _copy_header(target: Header, source: Header) -> Iterator[str]:
 
 
 class Actions:
-    def __init__(self, headers: Headers, arrays: Arrays, hashes: Hashes) -> None:
+    def __init__(self, headers: Headers, arrays: Arrays, hashes: Hashes, digests: Digests) -> None:
         self._headers = headers
         self._arrays = arrays
         self._hashes = hashes
+        self._digests = digests
         self._expansions = itertools.count()
         # The struct names of the arguments of each extern that has been called.
         self.externs: dict[str, list[str]] = {}
@@ -87,12 +89,13 @@ class Actions:
             case "remove_header":
                 header = headers.named_by(arguments[0])
                 yield f"if ({header.valid}) egress_length -= {header.length};"
-                yield f"{header.valid} = false;"
+                yield from header.set_invalid()
             case "assign_header":
                 yield from _copy_header(*map(headers.named_by, arguments))
             case "push" | "pop":
                 stack = headers.stacks[arguments[0]["value"]]
                 shift = stack.push_front if name == "push" else stack.pop_front
+                yield "is_edited = true;"
                 yield from shift(int(arguments[1]["value"], 16))
             case _:
                 yield from self._extern(name, arguments, scope)
@@ -125,7 +128,7 @@ class Actions:
                 drawn = Value.of_code(f"p4_worker_random(worker, {low}, {high})", 64)
                 yield from block(f"if ({low} <= {high})", scope.assign(arguments[0], drawn))
             case "generate_digest":
-                yield f"digest_list = {value(1).whole()};"
+                yield from self._digests.stage(int(arguments[1]["value"], 16))
             case "truncate":
                 length = value(0).truncated(32)
                 yield f"if ({length} < max_length) max_length = {length};"

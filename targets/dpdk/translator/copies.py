@@ -10,7 +10,6 @@ from p4src.c_headers import Json, primitives
 from targets.dpdk.translator.c_text import block, identifier
 from targets.dpdk.translator.headers import Metadata
 from targets.dpdk.translator.instances import Headers
-from targets.dpdk.translator.unsupported import UnsupportedError
 
 INGRESS_CLONE = "clone_ingress_pkt_to_egress"
 EGRESS_CLONE = "clone_egress_pkt_to_egress"
@@ -39,7 +38,9 @@ class Copies:
         self.are_made = self._saves_all or self._clones_ingress
         self.slots = _MOST_COPIES if self.are_made else 0
         self._field_lists = {
-            field_list["id"]: [self._variable(element) for element in field_list["elements"]]
+            field_list["id"]: [
+                headers.metadata_variable(*each["value"]) for each in field_list["elements"]
+            ]
             for field_list in program["field_lists"]
         }
         listed = {"clone_fields"}.union(*self._field_lists.values())
@@ -79,12 +80,6 @@ class Copies:
     def after_egress(self) -> Iterator[str]:
         if self._clones_egress:
             queue = _queue("P4_EGRESS_CLONE", "clone_list", self._saved)
+            # The clone reads these copies of the headers, so a checksum's update needs others.
+            queue.append("edits++;")
             yield from block("if (unlikely(clone_list != 0))", queue)
-
-    def _variable(self, element: Json) -> str:
-        if element["type"] != "field" or not isinstance(
-            self._headers[element["value"][0]], Metadata
-        ):
-            raise UnsupportedError("field list of more than metadata", element["value"])
-        header = self._headers[element["value"][0]]
-        return header.storage(header.field(element["value"][1]))

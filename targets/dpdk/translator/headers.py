@@ -19,11 +19,10 @@ _STANDARD_FIELDS = {
     "packet_length",
     "checksum_error",
     "parser_error",
-    "ingress_global_timestamp",
-    "egress_global_timestamp",
     "mcast_grp",
     "egress_rid",
 }
+_TIMESTAMPS = {"ingress_global_timestamp", "egress_global_timestamp"}
 
 
 @dataclass(frozen=True)
@@ -35,9 +34,10 @@ class Field:
 
 
 class Header:
-    """A header that stays in the frame: a field is read from there unless the program writes it.
+    """A header that stays in the frame until the program writes to it, and is then copied.
 
-    An invalid header points at zeros. Written fields are C locals.
+    An invalid header points at zeros. The C variable `is_edited` is set by whatever may make the
+    frame leave otherwise than it came.
     """
 
     def __init__(self, instance: Json, header_type: Json) -> None:
@@ -45,8 +45,7 @@ class Header:
         self.variable = f"h{instance['id']}_{identifier(self.name)}"
         self.valid = f"{self.variable}_valid"
         self.bytes = f"{self.variable}_bytes"
-        self.changed = f"{self.variable}_changed"
-        self.written: set[str] = set()
+        self.copy = f"edits->{self.variable}"
         self.fields: dict[str, Field] = {}
         self.varbit: str | None = None
 
@@ -69,73 +68,57 @@ class Header:
             return Field(name, 0, 1)
         if name == self.varbit:
             raise UnsupportedError("access to a varbit", f"{self.name}.{name}")
-        if self.name == STANDARD_METADATA and name not in _STANDARD_FIELDS:
-            raise UnsupportedError("standard metadata", name)
         check_width(f"{self.name}.{name}", self.fields[name].width)
         return self.fields[name]
-
-    def storage(self, field: Field) -> str:
-        """The C variable of a written field."""
-        return f"{self.variable}_{list(self.fields).index(field.name)}_{identifier(field.name)}"
-
-    def stored_fields(self) -> list[Field]:
-        return [self.field(name) for name in self.fields if name in self.written]
 
     def read(self, field: Field) -> str:
         if field.name == VALID:
             return self.valid
-        if field.name in self.written:
-            return self.storage(field)
         return wire.read(self.bytes, field.offset, field.width)
 
     def assign(self, field: Field, value: str) -> Iterator[str]:
-        yield f"{self.storage(field)} = ({unsigned_type(field.width)}){value};"
-        yield f"{self.changed} = true;"
+        lines = [f"const {unsigned_type(field.width)} assigned = {value};", "is_edited = true;"]
+        lines += block(f"if ({self.bytes} != {self.copy})", self.take_copy())
+        lines += wire.write(self.copy, field.offset, field.width, "assigned")
+        yield from block("", lines)
+
+    def take_copy(self) -> Iterator[str]:
+        yield f"memcpy({self.copy}, {self.bytes}, {self.length});"
+        yield f"{self.bytes} = {self.copy};"
 
     def declare(self) -> Iterator[str]:
-        yield f"bool {self.valid} = false, {self.changed} = false;"
+        yield f"bool {self.valid} = false;"
         yield f"const uint8_t *{self.bytes} = zeros;"
         if self.varbit:
             yield f"size_t {self.length} = {self.fixed_bytes};"
-        yield from self._declare_fields()
 
     def variables(self) -> dict[str, str]:
         """All of the header's state, with the C type of each part."""
-        own = {self.valid: "bool", self.changed: "bool", self.bytes: "const uint8_t *"}
-        return own | ({self.length: "size_t"} if self.varbit else {}) | self._field_variables()
+        own = {self.valid: "bool", self.bytes: "const uint8_t *"}
+        return own | ({self.length: "size_t"} if self.varbit else {})
 
     def extract(self) -> Iterator[str]:
         """Takes the header from the parser's cursor, once its length is known to fit."""
         yield f"{self.valid} = true;"
         yield f"{self.bytes} = frame + cursor;"
-        for field in self.stored_fields():
-            yield f"{self.storage(field)} = {wire.read(self.bytes, field.offset, field.width)};"
 
     def set_valid(self) -> Iterator[str]:
         """As in bmv2, a header that becomes valid is all zeros."""
-        reset = [f"{self.valid} = {self.changed} = true;", f"{self.bytes} = zeros;"]
+        reset = [f"{self.valid} = is_edited = true;", f"{self.bytes} = zeros;"]
         if self.varbit:
             reset.append(f"{self.length} = {self.fixed_bytes};")
-        reset += [f"{self.storage(field)} = 0;" for field in self.stored_fields()]
         yield from block(f"if (!{self.valid})", reset)
+
+    def set_invalid(self) -> Iterator[str]:
+        yield f"is_edited |= {self.valid};"
+        yield f"{self.valid} = false;"
 
     def is_in_frame_before(self, position: str) -> str:
         """The condition that the bytes just before `position` are this header as it is now."""
-        return f"!{self.changed} && {self.bytes} + {self.length} == {position}"
+        return f"{self.bytes} + {self.length} == {position}"
 
     def serialize(self, target: str) -> Iterator[str]:
         yield f"memcpy({target}, {self.bytes}, {self.length});"
-        yield from self._write_fields(target)
-
-    def _field_variables(self) -> dict[str, str]:
-        return {self.storage(field): unsigned_type(field.width) for field in self.stored_fields()}
-
-    def _declare_fields(self) -> Iterator[str]:
-        return (f"{kind} {name} = 0;" for name, kind in self._field_variables().items())
-
-    def _write_fields(self, target: str) -> Iterator[str]:
-        for field in self.stored_fields():
-            yield from wire.write(target, field.offset, field.width, self.storage(field))
 
 
 class Metadata(Header):
@@ -144,17 +127,40 @@ class Metadata(Header):
     def __init__(self, instance: Json, header_type: Json) -> None:
         super().__init__(instance, header_type)
         self.valid = "true"
-        is_standard = self.name == STANDARD_METADATA
-        self.written = set(_STANDARD_FIELDS if is_standard else self.fields)
+
+    def storage(self, field: Field) -> str:
+        return f"{self.variable}_{list(self.fields).index(field.name)}_{identifier(field.name)}"
+
+    def read(self, field: Field) -> str:
+        return self.valid if field.name == VALID else self.storage(field)
 
     def assign(self, field: Field, value: str) -> Iterator[str]:
         yield f"{self.storage(field)} = ({unsigned_type(field.width)}){value};"
 
     def declare(self) -> Iterator[str]:
-        return self._declare_fields()
+        return (f"{kind} {name} = 0;" for name, kind in self.variables().items())
 
     def variables(self) -> dict[str, str]:
-        return self._field_variables()
+        for field in self.fields.values():
+            check_width(f"{self.name}.{field.name}", field.width)
+        return {self.storage(field): unsigned_type(field.width) for field in self.fields.values()}
+
+
+class StandardMetadata(Metadata):
+    """A timestamp is kept in nanoseconds, so that only a packet that reads it pays to divide."""
+
+    def field(self, name: str) -> Field:
+        if name not in (*_STANDARD_FIELDS, *_TIMESTAMPS):
+            raise UnsupportedError("standard metadata", name)
+        return super().field(name)
+
+    def read(self, field: Field) -> str:
+        if field.name in _TIMESTAMPS:
+            return f"({self.storage(field)} / 1000 & {literal(ones(field.width))})"
+        return super().read(field)
+
+    def assign(self, field: Field, value: str) -> Iterator[str]:
+        return super().assign(field, f"({value} * 1000)" if field.name in _TIMESTAMPS else value)
 
 
 class ExternArgument(Header):
@@ -164,32 +170,37 @@ class ExternArgument(Header):
         super().__init__(instance, header_type)
         if self.varbit or any(field.width > 64 for field in self.fields.values()):
             raise UnsupportedError("extern argument with a varbit or over 64 bits", self.name)
-        self.written = set(self.fields)
         self.struct = struct
         self.member = f"worker->arguments.{self.variable}"
 
-    def storage(self, field: Field) -> str:
-        return f"{self.member}.{field.name}"
-
     def read(self, field: Field) -> str:
+        if field.name == VALID:
+            return self.valid
         # The extern could have set a member's spare bits.
-        return f"({super().read(field)} & {literal(ones(field.width))})"
+        return f"({self.member}.{field.name} & {literal(ones(field.width))})"
 
     def assign(self, field: Field, value: str) -> Iterator[str]:
-        yield f"{self.storage(field)} = ({unsigned_type(field.width)}){value};"
-
-    def declare(self) -> Iterator[str]:
-        yield f"bool {self.valid} = false;"
-        yield f"const uint8_t *{self.bytes} = zeros;"
+        yield f"{self.member}.{field.name} = ({unsigned_type(field.width)}){value};"
 
     def variables(self) -> dict[str, str]:
         return {self.valid: "bool", self.member: f"struct {self.struct}"}
 
+    def extract(self) -> Iterator[str]:
+        yield f"{self.valid} = is_edited = true;"
+        yield f"{self.bytes} = frame + cursor;"
+        for field in self.fields.values():
+            yield from self.assign(field, wire.read(self.bytes, field.offset, field.width))
+
     def set_valid(self) -> Iterator[str]:
+        """It is no edit unless the header is still valid in the deparser, which looks."""
         yield f"{self.valid} = true;"
+
+    def set_invalid(self) -> Iterator[str]:
+        yield f"{self.valid} = false;"
 
     def is_in_frame_before(self, position: str) -> str:
         return "false"
 
     def serialize(self, target: str) -> Iterator[str]:
-        return self._write_fields(target)
+        for field in self.fields.values():
+            yield from wire.write(target, field.offset, field.width, f"{self.member}.{field.name}")

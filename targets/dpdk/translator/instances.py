@@ -1,4 +1,4 @@
-"""The program's header instances and stacks, and which of their fields it writes."""
+"""The program's header instances and stacks, and which of them it edits."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,7 @@ from targets.dpdk.translator.headers import (
     ExternArgument,
     Header,
     Metadata,
+    StandardMetadata,
 )
 from targets.dpdk.translator.stacks import Stack
 from targets.dpdk.translator.unsupported import UnsupportedError
@@ -52,7 +53,9 @@ class Headers:
         by_id: dict[int, Header] = {}
         for instance in program["headers"]:
             header_type = types[instance["header_type"]]
-            if instance["metadata"]:
+            if instance["name"] == STANDARD_METADATA:
+                by_id[instance["id"]] = StandardMetadata(instance, header_type)
+            elif instance["metadata"]:
                 by_id[instance["id"]] = Metadata(instance, header_type)
             elif instance["name"] in arguments:
                 struct = struct_name(instance["header_type"])
@@ -73,10 +76,6 @@ class Headers:
             names = {element.name for element in stack.elements}
             for name in names & arguments:
                 raise UnsupportedError("extern argument in a header stack", name)
-            # Elements can change places, so they all keep the same fields in variables.
-            written = set().union(*(element.written for element in stack.elements))
-            for element in stack.elements:
-                element.written = written
             self.edited |= names
 
     def __getitem__(self, name: str) -> Header:
@@ -92,7 +91,12 @@ class Headers:
 
     def standard(self, name: str) -> str:
         """The C variable of a standard metadata field."""
-        header = self[STANDARD_METADATA]
+        return self.metadata_variable(STANDARD_METADATA, name)
+
+    def metadata_variable(self, header_name: str, name: str) -> str:
+        header = self[header_name]
+        if not isinstance(header, Metadata):
+            raise UnsupportedError("field list of more than metadata", f"{header_name}.{name}")
         return header.storage(header.field(name))
 
     def stack_access(self, node: Json) -> tuple[Stack, str, Json | None] | None:
@@ -111,16 +115,10 @@ class Headers:
 
     def _find_writes(self, program: Json) -> None:
         for target in _targets(program):
-            if access := self.stack_access(target):
-                access[0].elements[0].written.add(access[1])
-            elif target.get("type") == "field":
+            if target.get("type") == "field":
                 name, field = target["value"]
-                self[name].written.add(field)
                 self.edited.add(name)
                 self.sets_multicast_group |= (name, field) == (STANDARD_METADATA, "mcast_grp")
         for call in _calls(program):
             if call["op"] in ("add_header", "remove_header", "assign_header"):
-                header = self.named_by(call["parameters"][0])
-                self.edited.add(header.name)
-                if call["op"] == "assign_header":
-                    header.written.update(header.fields)
+                self.edited.add(self.named_by(call["parameters"][0]).name)

@@ -10,7 +10,7 @@ from targets.dpdk.translator.c_text import block, indented, ones
 from targets.dpdk.translator.control import Control
 from targets.dpdk.translator.copies import Copies
 from targets.dpdk.translator.deparser import deparse
-from targets.dpdk.translator.digests import make_digest
+from targets.dpdk.translator.digests import Digests
 from targets.dpdk.translator.expressions import Scope
 from targets.dpdk.translator.hashes import Hashes
 from targets.dpdk.translator.headers import STANDARD_METADATA
@@ -25,7 +25,7 @@ _APART = "static __attribute__((noinline))"
 _OUTPUTS = "const struct p4_output *"
 
 # The variables beside the headers' that a copy takes over.
-_VARIABLES = {"cursor": "size_t", "intact_from": "size_t"}
+_VARIABLES = {"cursor": "size_t", "intact_from": "size_t", "is_edited": "bool"}
 _VARIABLES |= {"egress_length": "uint32_t", "clone_fields": "uint32_t"}
 
 
@@ -67,11 +67,11 @@ class PacketCode:
         arrays: Arrays,
     ) -> None:
         self._program = program
-        self._schema = schema
-        self._scope = scope
         self._headers = scope.headers
         self._hashes = Hashes(program, scope)
-        self.actions = Actions(self._headers, arrays, self._hashes)
+        self.actions = Actions(
+            self._headers, arrays, self._hashes, Digests(program, schema.digests, scope)
+        )
         self._parser = Parser(program, self._headers, self.actions)
         actions_by_id = {action["id"]: action for action in program["actions"]}
         self._ingress, self._egress = (
@@ -87,7 +87,7 @@ class PacketCode:
         (deparser,) = program["deparsers"]
         for call in deparser.get("primitives", []):
             raise UnsupportedError("primitive in the deparser", call["op"])
-        emitted = deparser["order"]
+        self._emitted = emitted = deparser["order"]
         self._intact = self._parser.intact_headers(emitted)
         rewritable = emitted[: len(emitted) - len(self._intact)]
         self.rewritable = [self._headers[name] for name in rewritable]
@@ -129,11 +129,11 @@ class PacketCode:
 
     def _run(self) -> Iterator[str]:
         yield from indented(self._start())
-        yield from self._parser.code(self._intact)
+        yield from self._parser.code(self._emitted, self._intact)
         yield "    if (is_copy) goto copied;"
         yield from indented(self._hashes.verify_checksums())
         yield from self._ingress.code()
-        yield from indented(make_digest(self._program, self._schema.digests, self._scope))
+        yield "    if (unlikely(has_digest)) p4_worker_send_digest(worker);"
         yield from indented(self.copies.after_ingress())
         yield f"    {self._drop_if_marked()}"
         yield "    goto egress;"
@@ -148,13 +148,15 @@ class PacketCode:
         return f"if ({self._headers.standard('egress_spec')} == {DROP_PORT}) return false;"
 
     def _stamp(self, field: str) -> str:
-        return f"{self._headers.standard(field)} = nanoseconds / 1000 & {ones(48):#x};"
+        return f"{self._headers.standard(field)} = nanoseconds;"
 
     def _start(self) -> Iterator[str]:
         yield "struct p4_output *out = &departure->output;"
         yield "size_t cursor = 0, intact_from = 0, parser_steps = 0;"
         yield "uint32_t egress_length = length, max_length = UINT32_MAX;"
-        yield "uint32_t clone_list = 0, clone_fields = 0, digest_list = 0;"
+        yield "uint32_t clone_list = 0, clone_fields = 0;"
+        yield "bool is_edited = false, has_digest = false;"
+        yield "struct p4_edited_headers *edits = departure->edits;"
         yield "const uint64_t *hit, *action;"
         for header in self._headers:
             yield from header.declare()

@@ -14,6 +14,12 @@ from targets.dpdk.translator.values import Value
 
 # Ends a loop that consumes nothing. No frame has this many bytes.
 _MOST_STEPS = 1 << 17
+_CONSUMING = ("extract", "extract_VL", "advance")
+
+
+def _consumed(operation: Json) -> str | None:
+    """The header or stack that is extracted, or None for skipped bytes."""
+    return None if operation["op"] == "advance" else str(operation["parameters"][0]["value"])
 
 
 def _operands(node: object, kind: str) -> Iterator[Json]:
@@ -62,11 +68,12 @@ class Parser:
         """The longest end of `emitted` that always leaves as it came, and so needs no deparsing."""
         for first in range(len(emitted)):
             candidates = emitted[first:]
-            if self._headers.edited.isdisjoint(candidates) and self._ends_in_order(candidates):
+            if self._headers.edited.isdisjoint(candidates) and not self._out_of_order(candidates):
                 return candidates
         return []
 
-    def code(self, intact: Sequence[str]) -> Iterator[str]:
+    def code(self, emitted: Sequence[str], intact: Sequence[str]) -> Iterator[str]:
+        put_back = set(emitted) - self._out_of_order(emitted)
         yield f"    goto {self._label(self._start)};"
         for name, state in self._states.items():
             yield f"{self._label(name)}:"
@@ -74,32 +81,32 @@ class Parser:
                 yield f"    {self._fail_if(f'++parser_steps > {_MOST_STEPS}', 'ParserTimeout')}"
             for operation in state["parser_ops"]:
                 yield from indented(self._operation(operation, intact))
+                if operation["op"] in _CONSUMING and _consumed(operation) not in put_back:
+                    yield "    is_edited = true;"
             yield from indented(self._transitions(state))
         yield f"{self._label(None)}:"
 
     def _successors(self, name: str) -> set[str]:
         return {way["next_state"] for way in self._states[name]["transitions"]} - {None}
 
-    def _ends_in_order(self, headers: Sequence[str]) -> bool:
-        """Whether on every path nothing but later ones of `headers` is consumed after one."""
-        ranks = {name: rank for rank, name in enumerate(headers, start=1)}
-        if len(ranks) != len(headers):
-            return False
+    def _out_of_order(self, headers: Sequence[str]) -> set[str | None]:
+        """What some path consumes after one of `headers`, other than a later one of them."""
+        ranks: dict[str | None, int] = {name: rank for rank, name in enumerate(headers, start=1)}
+        found: set[str | None] = {name for name in headers if headers.count(name) > 1}
         pending = [(self._start, 0)]
         seen = set(pending)
         while pending:
             name, reached = pending.pop()
             for operation in self._states[name]["parser_ops"]:
-                if operation["op"] in ("extract", "extract_VL", "advance"):
-                    is_extract = operation["op"] != "advance"
-                    rank = ranks.get(operation["parameters"][0]["value"], 0) if is_extract else 0
+                if operation["op"] in _CONSUMING:
+                    rank = ranks.get(_consumed(operation), 0)
                     if reached and rank <= reached:
-                        return False
-                    reached = rank
+                        found.add(_consumed(operation))
+                    reached = max(reached, rank)
             unseen = {(successor, reached) for successor in self._successors(name)} - seen
             seen |= unseen
             pending += unseen
-        return True
+        return found
 
     def _label(self, state: str | None) -> str:
         if state is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from targets.dpdk.translator.c_text import identifier
+from targets.dpdk.translator.c_text import block, identifier
 from targets.dpdk.translator.headers import Header
 from targets.dpdk.translator.values import Value
 
@@ -34,3 +34,4 @@ class Stack:
             return
         for left, right in zip(target.variables(), self.elements[source].variables(), strict=True):
             yield f"{left} = {right};"
+        yield from block(f"if ({target.bytes} == {self.elements[source].copy})", target.take_copy())

@@ -8,7 +8,7 @@ from targets.dpdk.translator.arrays import Arrays
 from targets.dpdk.translator.c_text import block, identifier
 from targets.dpdk.translator.digests import digest_bytes
 from targets.dpdk.translator.expressions import Scope
-from targets.dpdk.translator.headers import STANDARD_METADATA, ExternArgument
+from targets.dpdk.translator.headers import STANDARD_METADATA, ExternArgument, Header
 from targets.dpdk.translator.instances import Headers
 from targets.dpdk.translator.packet import PacketCode
 from targets.dpdk.translator.tables import read_tables
@@ -72,6 +72,12 @@ class Translation:
         lines += [f"#define {name} {max(size, 1)}" for name, size in sizes.items()]
         members = (f"struct {header.struct} {header.variable};" for header in arguments)
         lines += ["", *block("struct p4_extern_arguments", members, "};"), ""]
+        copies = (
+            f"uint8_t {header.variable}[{header.max_bytes}];"
+            for header in self._headers
+            if type(header) is Header and header.name in self._headers.edited
+        )
+        lines += [*block("struct p4_edited_headers", copies, "};"), ""]
         lines += [*self._packet.copies.declare_saved(), ""]
         for name, structs in self._packet.actions.externs.items():
             parameters = ["void *context", *(f"struct {struct} *" for struct in structs)]
@@ -79,7 +85,8 @@ class Translation:
         return "\n".join([*lines, "", "#endif", ""])
 
     def source(self) -> str:
-        longest = max(1, *(header.max_bytes for header in self._headers))
+        # With a byte to spare, no header of zeros can seem to end where a frame starts.
+        longest = 1 + max(header.max_bytes for header in self._headers)
         lines = [self._banner, _SOURCE_PRELUDE, *self._description(), ""]
         lines += [f"static const uint8_t zeros[{longest}];", ""]
         return "\n".join([*lines, *self._functions, ""])
