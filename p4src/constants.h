@@ -82,6 +82,26 @@
 #define WEIR_OUTCOME_FAULT 3
 #define WEIR_OUTCOME_COUNT 4
 
+/* Indexes of the `treatments` counter. */
+#define WEIR_TREATMENT_REPORTED 0
+#define WEIR_TREATMENT_WITHIN_LIMIT 1
+#define WEIR_TREATMENT_OVER_LIMIT 2
+#define WEIR_TREATMENT_REDIRECTED 3
+#define WEIR_TREATMENT_REPLIED 4
+#define WEIR_TREATMENT_MARKED 5
+#define WEIR_TREATMENT_MIRRORED 6
+#define WEIR_TREATMENT_COUNT 7
+
+/* The cells of the meter `limits`, and how many of them one `limit_flows` uses. */
+#define WEIR_METERS 65536
+#define WEIR_FLOW_METERS 4096
+
+/* A honeypot's number is below this, and not 0. */
+#define WEIR_HONEYPOTS 256
+
+/* Copies for port N use the clone session N after this. */
+#define WEIR_FIRST_CLONE_SESSION 256
+
 #define WEIR_PROTOCOL_ICMP 1
 #define WEIR_PROTOCOL_TCP 6
 #define WEIR_PROTOCOL_UDP 17

@@ -34,7 +34,7 @@ control Dpi(inout headers_t hdr, inout metadata_t meta) {
     // `off_in` has a bit for each rule set that lacks the rule. Only the host reads it.
     @id(ACTION_SET_RULE_CLASSES) @name(".set_rule_classes") @noWarn("unused")
     action set_rule_classes(bit<32> classes, bit<16> off_in) {
-        meta.classes = meta.classes | classes;
+        meta.packet_classes = meta.packet_classes | classes;
     }
 
     // The host matcher has a copy, since a verdict names only one of a packet's matches.
@@ -81,15 +81,25 @@ control Dpi(inout headers_t hdr, inout metadata_t meta) {
             hdr.host.setInvalid();
         }
 
-        // What sticks to the flow is never hidden by a milder match in the packet.
-        meta.classes = hdr.result.classes | hdr.result.flow_classes;
+        meta.flow = hdr.result.flow;
+        meta.direction = hdr.result.direction;
+        meta.classifier_id = hdr.result.classifier_id;
+        meta.flow_classifier_id = hdr.result.flow_classifier_id;
+        meta.packet_match_id = hdr.result.match_id;
+        meta.packet_classes = hdr.result.classes;
         if (hdr.result.match_id != 0) {
             rule_classes.apply();
         }
+
+        // What sticks to the flow is never hidden by a milder match in the packet.
+        meta.classes = meta.packet_classes | hdr.result.flow_classes;
         if (hdr.result.match_id == 0 || (hdr.result.flow_classes & WEIR_CLASS_DROP) != 0) {
             meta.match_id = hdr.result.flow_match_id;
         } else {
             meta.match_id = hdr.result.match_id;
+        }
+        if (meta.match_id == 0) {
+            meta.match_id = hdr.result.classifier_id;
         }
     }
 }

@@ -130,6 +130,18 @@ struct headers_t {
     dpi_result_t result;
 }
 
+// metadata_t.way: how a frame leaves.
+#define WAY_BY_OUTCOME 0
+#define WAY_ONWARD 1
+#define WAY_PORT 2
+#define WAY_COLLECTOR 3
+#define WAY_REPLY 4
+
+// A program that includes Weir's controls may define this as further members.
+#ifndef WEIR_USER_METADATA
+#define WEIR_USER_METADATA
+#endif
+
 struct metadata_t {
     // IPv4 addresses are mapped into IPv6, so that one ternary table serves both.
     bit<128> source;
@@ -149,7 +161,29 @@ struct metadata_t {
     // The packet's matches together with those that stick to its flow.
     bit<32> classes;
     bit<32> match_id;
+    // Only those of the packet itself.
+    bit<32> packet_classes;
+    bit<32> packet_match_id;
+    bit<32> classifier_id;
+
+    bit<32> flow_classifier_id;
     bit<32> logged_classes;
+    bit<32> flow;
+    bit<8> direction;
+    // The flow's destination, whichever way the packet goes.
+    bit<128> server;
+    bit<16> server_port;
+
+    bit<8> way;
+    port_t port;
+    bit<16> mark;
+    bit<8> honeypot;
+    // How long a new diversion lasts, or 0 for a packet of one that has begun.
+    bit<32> seconds;
+    bit<1> is_to_forward;
+
+    TARGET_METADATA
+    WEIR_USER_METADATA
 }
 
 #endif

@@ -34,6 +34,9 @@ parser WeirParser(packet_in packet, out headers_t hdr, inout metadata_t meta,
         meta.layer = WEIR_LAYER_NONE;
         meta.parcel = 0;
         meta.chain_end = 0;
+        meta.way = WAY_BY_OUTCOME;
+        meta.mark = 0;
+        meta.is_to_forward = 0;
         meta.wire_port = standard.ingress_port;
         transition select(standard.ingress_port) {
             HOST_PORTS: host;
@@ -48,6 +51,7 @@ parser WeirParser(packet_in packet, out headers_t hdr, inout metadata_t meta,
         transition select(hdr.host.kind) {
             WEIR_KIND_VERDICT: parcel;
             WEIR_KIND_OFFER: parcel;
+            WEIR_KIND_RELEASE: release;
             WEIR_KIND_TALLY: tally;
             default: accept;
         }
@@ -57,6 +61,11 @@ parser WeirParser(packet_in packet, out headers_t hdr, inout metadata_t meta,
         meta.parcel = hdr.host.parcel;
         meta.chain_end = hdr.host.l4_offset;
         meta.chain_protocol = hdr.host.protocol;
+        transition ethernet;
+    }
+
+    state release {
+        meta.mark = hdr.host.mark;
         transition ethernet;
     }
 

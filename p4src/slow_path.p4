@@ -17,7 +17,7 @@ control SlowPath(inout headers_t hdr, inout metadata_t meta) {
         hdr.host.layer = meta.layer;
         hdr.host.outcome = meta.outcome;
         hdr.host.enforce = hdr.request.enforce;
-        hdr.host.mark = 0;
+        hdr.host.mark = meta.mark;
     }
 
     apply {

@@ -24,6 +24,21 @@ typedef bit<16> port_t;
 extern void weir_inspect();
 #define CALL_DPI(request, host, result) weir_inspect()
 
+// There are no clone sessions: bit 31 says that the rest is a port.
+#define COPY_TO(standard, port)                          \
+    standard.clone_spec = 0x80000000 | (bit<32>)(port); \
+    clone(CloneType.I2E, standard.clone_spec)
+#define IS_COPY(standard) (standard.instance_type == 8)
+
+// Seconds, then nanoseconds.
+header intrinsic_metadata_t {
+    bit<64> ingress_global_timestamp;
+}
+#define TARGET_METADATA intrinsic_metadata_t intrinsic_metadata;
+#define NOW_MICROSECONDS(meta, standard)                                   \
+    ((meta.intrinsic_metadata.ingress_global_timestamp >> 32) * 1000000 + \
+     ((meta.intrinsic_metadata.ingress_global_timestamp & 0xffffffff) >> 10))
+
 #ifdef MAC_COMMAND
 // Some cards expect this word before each frame for the wire. Zero asks for nothing.
 header mac_command_t {
@@ -58,6 +73,12 @@ typedef bit<9> port_t;
 // Results are arguments because p4c assumes that an extern changes nothing else.
 extern void weir_dpi(in dpi_request_t request, inout host_t host, inout dpi_result_t result);
 #define CALL_DPI(request, host, result) weir_dpi(request, host, result)
+
+#define COPY_TO(standard, port) clone(CloneType.I2E, WEIR_FIRST_CLONE_SESSION + (bit<32>)(port))
+#define IS_COPY(standard) (standard.instance_type == 1)
+
+#define TARGET_METADATA
+#define NOW_MICROSECONDS(meta, standard) ((bit<64>)standard.ingress_global_timestamp)
 
 #define TARGET_HEADERS
 #define EMIT_TARGET_HEADERS(packet, hdr)

@@ -1,0 +1,1 @@
+"""The policy file of docs/policy.md: `loading`, then `compiler`, then `difference`."""
