@@ -86,6 +86,8 @@ header host_t {
     // What the classifiers found in a suspect. The verdict brings it back unchanged.
     bit<32> classifier_id;
     bit<32> classifier_classes;
+    bit<32> classifier_matches;
+    bit<32> flow_classifier_id;
 }
 
 // Metadata, declared as headers so that they can be an extern's arguments. Never emitted.
@@ -126,6 +128,8 @@ header dpi_request_t {
     bit<8> scope;
     bit<8> enforce;
 
+    // The current one. A verdict's own may be older.
+    bit<8> generation;
     bit<8> rule_set;
     // With 0 the packet meets only its set's classifiers, and is never a suspect.
     bit<8> signatures;
@@ -143,6 +147,8 @@ header dpi_result_t {
     // The last classifier match that this packet completed, and the flow's last. 0 for none.
     bit<32> classifier_id;
     bit<32> flow_classifier_id;
+    // Bit n: the set's n-th classifier matched in this packet.
+    bit<32> classifier_matches;
     // The flow's handle, or 0 for a packet without one.
     bit<32> flow;
     bit<8> direction;

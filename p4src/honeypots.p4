@@ -7,8 +7,7 @@
 #define WEIR_HONEYPOTS_P4
 
 #define MIX(value) ((value) * 32w0x9e3779b1)
-#define STIR(address) \
-    MIX(MIX(MIX(MIX((address)[127:96]) + (address)[95:64]) + (address)[63:32]) + (address)[31:0])
+#define STIR(address) MIX((address)[95:64] ^ (address)[31:0])
 #define SERVICE(port) (8w0 ++ hdr.request.protocol ++ (port))
 #define DIVERSION_SLOT(client, server, port) \
     (MIX(MIX(STIR(client)) + STIR(server) + SERVICE(port)) >> (32 - DIVERSION_BITS))
@@ -67,7 +66,8 @@ control RecallDiversion(inout headers_t hdr, inout metadata_t meta,
             bit<32> slot =
                 DIVERSION_SLOT(meta.source, meta.destination, hdr.request.destination_port);
             diversion_terms.read(terms, slot);
-            if (now <= terms[63:32] && (terms[31:0] & 0xffffff) == SERVICE(hdr.request.destination_port)) {
+            if (now <= terms[63:32] &&
+                (terms[31:0] & 0xffffff) == SERVICE(hdr.request.destination_port)) {
                 diversion_clients.read(client, slot);
                 diversion_servers.read(other, slot);
                 if (client == meta.source && other == meta.destination) {

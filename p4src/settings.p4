@@ -6,6 +6,7 @@ control Settings(inout headers_t hdr, inout metadata_t meta) {
     @id(ACTION_CONFIGURE) @name(".configure")
     action configure(bit<1> enforce, bit<8> generation) {
         hdr.request.enforce = (bit<8>)enforce;
+        hdr.request.generation = generation;
         meta.generation = generation;
         meta.bank = generation[0:0];
     }

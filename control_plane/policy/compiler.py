@@ -48,7 +48,9 @@ class CompiledPolicy:
         try:
             return compile_classifiers(self.classifiers)
         except ClassifierError as error:
-            raise PolicyError(f"{self.policy.classifiers[error.classifier.name].where}: {error}") from None
+            raise PolicyError(
+                f"{self.policy.classifiers[error.classifier.name].where}: {error}"
+            ) from None
 
     def logged(self, classifier_id: int, classes: int) -> list[str]:
         """The classifiers to log for a digest with these members."""

@@ -55,7 +55,9 @@ def difference(compiled: CompiledPolicy, installed: Sequence[Installed]) -> Diff
     written = [change.entry for change in changes]
     if not written:
         return Difference(stale, [], {}, warnings)
-    return Difference(changes + stale, _meters(compiled, written), compiled.clone_sessions, warnings)
+    return Difference(
+        changes + stale, _meters(compiled, written), compiled.clone_sessions, warnings
+    )
 
 
 def _meters(compiled: CompiledPolicy, written: Sequence[TableEntry]) -> list[MeterSetting]:

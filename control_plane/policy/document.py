@@ -28,9 +28,8 @@ _KINDS = {
 }
 
 
-def read_text(path: Path) -> str:
+def decode(data: bytes) -> str:
     """UTF-16 by its byte-order mark, else UTF-8, else Latin-1."""
-    data = path.read_bytes()
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", "replace")
     try:
@@ -87,11 +86,7 @@ class Value:
         raise PolicyError(f"{self.where}: {problem}")
 
 
-def read_document(path: Path, schema: dict[str, Any]) -> Value:
-    try:
-        text = read_text(path)
-    except OSError as error:
-        raise PolicyError(f"{path}: {error.strerror}") from None
+def parse_document(path: Path, text: str, schema: dict[str, Any]) -> Value:
     root = Value(None, (), path, {})
     try:
         node = yaml.compose(text, yaml.SafeLoader)

@@ -1,11 +1,11 @@
 """From a policy file to a Policy, with every check that needs no rules."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from control_plane.policy import values
-from control_plane.policy.document import Value, nearest, read_document
+from control_plane.policy.document import Value, decode, nearest, parse_document
 from control_plane.policy.model import (
     DEFAULT_RULE_SET,
     Action,
@@ -16,6 +16,7 @@ from control_plane.policy.model import (
     Network,
     Pattern,
     Policy,
+    PolicyError,
     RuleSet,
     Selection,
     Selector,
@@ -45,12 +46,17 @@ _MOST_BYTES = 10**11
 _LEAST_DEFAULT_BURST = 16_000
 
 
-def load_policy(path: Path) -> Policy:
-    root = read_document(path, json.loads(SCHEMA.read_bytes()))
+def load_policy(path: Path, read: Callable[[Path], bytes] = Path.read_bytes) -> Policy:
+    """`read` gets the file, and the block lists that it names."""
+    try:
+        text = decode(read(path))
+    except OSError as error:
+        raise PolicyError(f"{path}: {error.strerror}") from None
+    root = parse_document(path, text, json.loads(SCHEMA.read_bytes()))
     lists = [(path.parent / value.text, value) for value in root["block"]["files"]]
     blocked = list(map(values.network, root["block"]["addresses"]))
     for file, value in lists:
-        blocked += _block_list(file, value)
+        blocked += _block_list(file, value, read)
     return Policy(
         files=[path, *(file for file, _ in lists)],
         blocked=blocked,
@@ -63,11 +69,11 @@ def load_policy(path: Path) -> Policy:
     )
 
 
-def _block_list(file: Path, value: Value) -> list[Network]:
+def _block_list(file: Path, value: Value, read: Callable[[Path], bytes]) -> list[Network]:
     if "\0" in value.text:
         value.fail("a file's name cannot have a NUL")
     try:
-        return list(values.networks_in(file))
+        return list(values.networks_in(file, decode(read(file))))
     except OSError as error:
         value.fail(f"{file}: {error.strerror}")
 

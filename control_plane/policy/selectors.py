@@ -9,6 +9,7 @@ from control_plane.policy.document import nearest
 from control_plane.policy.model import Selector
 
 if TYPE_CHECKING:
+    from dfa_compiler.host.catalog import RuleSummary
     from dfa_compiler.model import Rule
 
 _PASS, _DROP, _ALERT = range(3)
@@ -25,7 +26,7 @@ class RuleFacts(NamedTuple):
     no_alert: bool = False
 
 
-def rule_facts(rule: "Rule") -> RuleFacts:
+def rule_facts(rule: "Rule | RuleSummary") -> RuleFacts:
     return RuleFacts(rule.sid, int(rule.action), rule.classtype, rule.metadata, rule.no_alert)
 
 

@@ -6,7 +6,7 @@ import socket
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from control_plane.policy.document import Value, nearest, read_text
+from control_plane.policy.document import Value, nearest
 from control_plane.policy.model import Address, Network, PolicyError
 
 _RANGE = re.compile(r"([0-9]{1,20})(?:\s*[-:]\s*([0-9]{1,20}))?")
@@ -58,9 +58,9 @@ def address(value: Value) -> Address:
         value.fail(f"'{value.text}' is not an IP address")
 
 
-def networks_in(path: Path) -> Iterator[Network]:
+def networks_in(path: Path, listing: str) -> Iterator[Network]:
     """One on each line. ET's comments begin with #, and Spamhaus's with a semicolon."""
-    for number, line in enumerate(re.split(r"\r\n?|\n", read_text(path)), start=1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", listing), start=1):
         # Files that were concatenated have byte-order marks in the middle.
         if text := _COMMENT.sub("", line).lstrip("\ufeff").strip():
             try:
