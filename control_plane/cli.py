@@ -7,19 +7,27 @@ import io
 import os
 import signal
 import sys
+from collections.abc import Callable
 from typing import Any
 
-from control_plane.errors import FAILURE, SIGNALLED, CommandError
+from control_plane.errors import FAILURE, SIGNALLED, CommandError, describe_os_error
 from control_plane.terminal import abandon, note
 
 
 def main() -> int:
+    return guarded(_run_command)
+
+
+def guarded(command: Callable[[], int]) -> int:
+    """Also the entry of the processes that a command starts."""
     _prepare_streams()
     # NumPy would start a thread for each core, for linear algebra that we never do.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # gRPC's own logs would repeat our errors in other words.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     try:
         try:
-            return _run_command()
+            return command()
         finally:
             _flush_output()
     except CommandError as error:
@@ -28,7 +36,7 @@ def main() -> int:
     except BrokenPipeError:
         return SIGNALLED + signal.SIGPIPE
     except OSError as error:
-        note(f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror))
+        note(describe_os_error(error))
         return FAILURE
     except MemoryError:
         note("out of memory")
@@ -64,7 +72,12 @@ def _run_command() -> int:
     from dfa_compiler.model import CompileError
 
     try:
-        return _compile(flags) if flags.pop("command") == "compile" else _run(flags)
+        command = flags.pop("command")
+        if command == "compile":
+            return _compile(flags)
+        if command == "run":
+            return _run(flags)
+        return _operate(flags.pop("policy_command", command), flags)
     except CompileError as error:
         raise CommandError(error) from None
 
@@ -78,7 +91,6 @@ def _compile(flags: dict[str, Any]) -> int:
 
 
 def _run(flags: dict[str, Any]) -> int:
-    from control_plane.run_command import run
     from control_plane.settings import merge_settings
 
     from_file = {}
@@ -86,4 +98,21 @@ def _run(flags: dict[str, Any]) -> int:
         from control_plane.config_file import read_config
 
         from_file = read_config(flags["config"])
-    return run(merge_settings(from_file, flags))
+    settings = merge_settings(from_file, flags)
+    if settings.ports:
+        from control_plane.live.run_command import run
+    else:
+        from control_plane.run_command import run
+    return run(settings)
+
+
+def _operate(command: str, flags: dict[str, Any]) -> int:
+    if command == "check":
+        from control_plane.check_command import check_policy
+
+        check_policy(flags["file"], flags.get("rules", ()), dict(flags.get("vars", ())))
+        return 0
+
+    from control_plane.live.commands import COMMANDS
+
+    return COMMANDS[command](flags)

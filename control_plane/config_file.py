@@ -5,14 +5,14 @@ port range such as 20:21 for a number in base 60.
 """
 
 import difflib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from control_plane.errors import UsageError
-from control_plane.settings import CHECKSUM_MODES, STANDARD_INPUT
+from control_plane.settings import CHECKSUM_MODES, FAILURE_MODES, STANDARD_INPUT
 
 _YAML_TAGS = "tag:yaml.org,2002:"
 
@@ -44,11 +44,10 @@ def _settings(root: yaml.Node, folder: Path) -> dict[str, Any]:
         given = Path(_text(node))
         return given if given == STANDARD_INPUT else folder / given
 
-    def paths(node: yaml.Node) -> list[Path]:
-        return list(map(path, node.value if isinstance(node, yaml.SequenceNode) else [node]))
-
     readers: dict[str, Callable[[yaml.Node], object]] = {
-        "rules": paths,
+        "rules": lambda node: list(map(path, _items(node))),
+        "ports": lambda node: list(map(_text, _items(node))),
+        "eal": lambda node: list(map(_text, _items(node))),
         "read": path,
         "write": path,
         "log-dir": path,
@@ -57,9 +56,17 @@ def _settings(root: yaml.Node, folder: Path) -> dict[str, Any]:
         "vars": _variables,
         "ips": _switch,
         "midstream": _switch,
-        "checksums": _checksum_mode,
+        "checksums": lambda node: _choice(node, CHECKSUM_MODES),
         "prefilter": _switch,
         "workers": _count,
+        "policy": path,
+        "host-failure": lambda node: _choice(node, FAILURE_MODES),
+        "flow-table-full": lambda node: _choice(node, FAILURE_MODES),
+        "p4runtime": _text,
+        "tls-cert": path,
+        "tls-key": path,
+        "tls-ca": path,
+        "metrics": _text,
     }
     settings = {}
     for key, value in _pairs(root):
@@ -79,6 +86,10 @@ def _pairs(node: yaml.Node) -> Iterator[tuple[yaml.Node, yaml.Node]]:
             raise _BadNodeError(key, f"'{key.value}' is given twice")
         seen.add(key.value)
         yield key, value
+
+
+def _items(node: yaml.Node) -> list[yaml.Node]:
+    return list(node.value) if isinstance(node, yaml.SequenceNode) else [node]
 
 
 def _refuse_tag(node: yaml.Node) -> None:
@@ -112,9 +123,9 @@ def _switch(node: yaml.Node) -> bool:
     return bool(value)
 
 
-def _checksum_mode(node: yaml.Node) -> str:
-    if _text(node) not in CHECKSUM_MODES:
-        raise _BadNodeError(node, f"expected {' or '.join(CHECKSUM_MODES)}, not '{node.value}'")
+def _choice(node: yaml.Node, choices: Sequence[str]) -> str:
+    if _text(node) not in choices:
+        raise _BadNodeError(node, f"expected {' or '.join(choices)}, not '{node.value}'")
     return _text(node)
 
 

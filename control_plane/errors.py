@@ -16,3 +16,7 @@ class UsageError(CommandError):
     """The flags or the config file are at fault."""
 
     status = USAGE
+
+
+def describe_os_error(error: OSError) -> str:
+    return f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error)

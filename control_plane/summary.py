@@ -1,12 +1,11 @@
 """What `weir run` says at its end, from stats.json."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
-from control_plane.compilation import describe_load
-from control_plane.settings import RunSettings
-from control_plane.terminal import counted
-from dfa_compiler.bundle import CompiledRules
+from control_plane.settings import EVE_LOG, STATS_FILE, RunSettings
+from control_plane.terminal import counted, show, warn
 
 Stats = Mapping[str, Any]
 
@@ -51,14 +50,24 @@ _WARNINGS = (
 )
 
 
-def summary_lines(stats: Stats, rules: CompiledRules, settings: RunSettings) -> Iterator[str]:
-    yield f"Rules     {describe_load(rules)}"
+def summarize(stats: Stats, rules: str, settings: RunSettings) -> None:
+    """`rules` says how many were loaded."""
+    for warning in warnings(stats):
+        warn(warning)
+    show(f"Rules     {rules}")
+    for line in summary_lines(stats, enforced=settings.ips, log_dir=settings.log_dir):
+        show(line)
+
+
+def summary_lines(stats: Stats, *, enforced: bool, log_dir: Path) -> Iterator[str]:
     yield f"Packets   {stats['packets']:,} ({counted(stats['bytes'], 'byte')})"
-    yield f"Verdicts  {_verdicts(stats['outcomes'], enforced=settings.ips)}"
-    yield f"Alerts    {sum(rule['count'] for rule in stats['alerts']):,} in {settings.eve_path}"
-    if stats["alerts"]:
+    yield f"Verdicts  {_verdicts(stats['outcomes'], enforced=enforced)}"
+    # A host matcher that is down has no part in the stats.
+    if "alerts" in stats:
+        yield f"Alerts    {sum(rule['count'] for rule in stats['alerts']):,} in {log_dir / EVE_LOG}"
+    if stats.get("alerts"):
         yield ""
-        yield from _alerts_by_rule(stats, settings)
+        yield from _alerts_by_rule(stats, log_dir / STATS_FILE)
     if stats["packets"]:
         yield ""
         yield from _stages(stats)
@@ -71,7 +80,7 @@ def warnings(stats: Stats) -> Iterator[str]:
         remedy = "; if the capture was taken with checksum offload, use -k none"
         yield f"packets with a bad checksum, not reassembled: {bad:,}{remedy if is_common else ''}"
     for section, name, meaning in _WARNINGS:
-        if count := stats[section][name]:
+        if count := stats.get(section, {}).get(name):
             yield f"{meaning}: {count:,}"
     if stats["port_drops"]:
         yield f"frames lost at a port: {stats['port_drops']:,}"
@@ -87,7 +96,7 @@ def _verdicts(outcomes: Mapping[str, int], *, enforced: bool) -> str:
     return f"{forwarded:,} forwarded; with --ips, {dropped:,} would have been dropped{detail}"
 
 
-def _alerts_by_rule(stats: Stats, settings: RunSettings) -> Iterator[str]:
+def _alerts_by_rule(stats: Stats, stats_path: Path) -> Iterator[str]:
     rules = sorted(stats["alerts"], key=lambda rule: (-rule["count"], rule["gid"], rule["sid"]))
     yield f"{'Alerts':>10}  {'sid':>9}  Rule"
     for rule in rules[:_RULES_SHOWN]:
@@ -95,7 +104,7 @@ def _alerts_by_rule(stats: Stats, settings: RunSettings) -> Iterator[str]:
         yield f"{rule['count']:>10,}  {sid:>9}  {rule['signature']}"
     if rest := rules[_RULES_SHOWN:]:
         count = sum(rule["count"] for rule in rest)
-        yield f"{count:>10,}  {'':>9}  {counted(len(rest), 'more rule')}: see {settings.stats_path}"
+        yield f"{count:>10,}  {'':>9}  {counted(len(rest), 'more rule')}: see {stats_path}"
 
 
 def _stages(stats: Stats) -> Iterator[str]:

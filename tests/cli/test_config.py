@@ -25,7 +25,7 @@ vars:
 
 
 def settings_from(text, flags=""):
-    Path("etc").mkdir()
+    Path("etc").mkdir(exist_ok=True)
     Path("etc/weir.yaml").write_text(text, encoding="latin-1")
     given = parse_arguments(["run", *flags.split()])
     del given["command"]
@@ -51,6 +51,19 @@ def test_flags_win():
     variables = {"HOME_NET": "any", "FTP_PORTS": "20:21"}
     expected = RunSettings([Path("r")], Path("c"), Path("l"), Path("w"), variables)
     assert settings_from(EVERYTHING, flags) == expected
+
+
+def test_live_settings_and_a_trial_on_a_capture():
+    text = (
+        "rules: r\nlog-dir: l\nports: [a, b]\nworkers: 2\npolicy: p.yaml\nhost-failure: open\n"
+        "flow-table-full: open\np4runtime: localhost:9559\nmetrics: 9100\ntls-ca: ca.pem\n"
+    )
+    live = settings_from(text)
+    assert (live.ports, live.workers, live.metrics) == (["a", "b"], 2, "9100")
+    assert (live.policy, live.tls_ca) == (Path("etc/p.yaml"), Path("etc/ca.pem"))
+    assert live.host_failure == live.flow_table_full == "open"
+    trial = settings_from(text, "-r c")
+    assert (trial.ports, trial.read, trial.policy) == ((), Path("c"), live.policy)
 
 
 def test_an_empty_file_sets_nothing():

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.live.instance import Site
 from tests.live.network import Network, why_unavailable
 
 
@@ -19,3 +20,9 @@ def network(namespaces):
 @pytest.fixture
 def wire(network):
     return network.wire()
+
+
+@pytest.fixture
+def site(tmp_path):
+    with Site(tmp_path) as made:
+        yield made
