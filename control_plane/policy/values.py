@@ -71,11 +71,11 @@ def networks_in(path: Path, listing: str) -> Iterator[Network]:
 
 
 def number_range(value: Value, what: str, most: int) -> range:
-    if found := _RANGE.fullmatch(value.text):
-        first, last = int(found[1]), int(found[2] or found[1])
-        if first <= last <= most:
-            return range(first, last + 1)
-    value.fail(f"'{value.text}' is not a {what} up to {most}, or a range of them such as 20-25")
+    found = _RANGE.fullmatch(value.text)
+    numbers = range(int(found[1]), int(found[2] or found[1]) + 1) if found else range(0)
+    if not numbers or numbers[-1] > most:
+        value.fail(f"'{value.text}' is not a {what} up to {most}, or a range such as 20-25")
+    return numbers
 
 
 def quantity(value: Value, units: Mapping[str, float], most: int) -> int:

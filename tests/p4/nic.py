@@ -2,19 +2,16 @@
 
 import ctypes
 import ipaddress
-import re
 import struct
-from types import SimpleNamespace
 
 from control_plane.p4_entries import Exact, Lpm, TableEntry
+from p4src import constants
 from p4src.compile import WEIR
 from tests.p4.harness import HeaderFormat, Pipeline, compiled
 
 _PROGRAM, _INTERFACE = compiled(WEIR)
-_DEFINES = re.findall(r"#define WEIR_(\w+) (\w+)", WEIR.source.with_name("constants.h").read_text())
 
-# constants.h, without the WEIR_ prefix.
-C = SimpleNamespace(**{name: int(value, 0) for name, value in _DEFINES})
+C = constants
 HOST_HEADER = HeaderFormat(_PROGRAM, "host_t")
 IN_PORT, OUT_PORT = 0, 1
 

@@ -1,0 +1,23 @@
+# Copies only Redis's GET requests to a collector, which so sees their exact timing.
+
+classifiers:
+  get: '(?i)\r\nGET\r\n'
+
+rule-sets:
+  redis:
+    rules: none
+    classifiers: get
+
+select:
+  - protocol: tcp
+    port: 6379
+    rule-set: redis
+
+collectors:
+  timing: {interface: collector0}
+
+policy:
+  - match: {classifier: get}
+    action: mirror
+    collector: timing
+    lasts: packet
