@@ -9,7 +9,7 @@ from control_plane.p4runtime.program import Program
 from control_plane.p4runtime.server import serve
 from control_plane.p4runtime.switch import Switch
 from p4src import compile as p4c
-from tests.live.conftest import namespaces, network, wire  # noqa: F401
+from tests.live.conftest import namespaces, network, site, wire  # noqa: F401
 from tests.p4runtime.controller import Controller
 from tests.p4runtime.memory_driver import MemoryDriver
 
