@@ -54,9 +54,10 @@ parity: dev-venv all
 	@tools/install_packages.sh suricata
 	$(BIN)/python -m tests.parity
 
-bench: c-tests $(VENV)/has-examples
+bench: c-tests $(VENV)/has-bench
 	@tools/install_packages.sh suricata
-	$(BIN)/python -m bench $(if $(RULES),--rules "$(RULES)") $(if $(PCAP),--capture "$(PCAP)")
+	$(BIN)/python -m bench $(if $(RULES),--rules "$(RULES)") $(if $(PCAP),--capture "$(PCAP)") \
+	    $(if $(PARTS),--parts $(PARTS)) $(if $(ROUNDS),--rounds $(ROUNDS)) $(if $(PLOT),--plot "$(PLOT)")
 
 p4: venv
 	$(BIN)/python -m p4src.compile

@@ -2,38 +2,54 @@
 
 import argparse
 import os
-import shutil
 import subprocess
 import sys
-import sysconfig
 import tempfile
+from collections.abc import Collection
 from pathlib import Path
 
-from bench.inputs import default_capture, default_rules
+from bench.contest import contest, write_loaded_rules
+from bench.inputs import ROOT, default_capture, default_rules
 from bench.kernel import report_kernel
-from bench.suricata import suricata_command
-from bench.whole_program import Command, report_whole_program
+from bench.stress import report_stress
+from bench.sweeps import rule_count_sweep, traffic_sweeps
+from bench.whole_program import report_whole_program
 from dfa_compiler.model import CompileError
 from dfa_compiler.rules import load_rules, read_sources
 
-WEIR = Path(sysconfig.get_path("scripts"), "weir")
 KERNEL_ROUNDS_FOR_EACH = 3
+PARTS = ("kernel", "capture", "stress", "sweeps")
 
 
-def measure(rules: Path, capture: Path, folder: Path, rounds: int) -> None:
-    bundle = folder / "bundle"
-    subprocess.run([WEIR, "compile", "-S", rules, "-o", bundle], check=True, capture_output=True)
+def measure(
+    parts: Collection[str], rules: Path, capture: Path, folder: Path, rounds: int, plot: Path
+) -> None:
     sources = read_sources([rules])
     loaded = load_rules(sources, {})
     print(f"Rules: {len(loaded.rules):,} of {loaded.total:,} load, and both engines get those.")
+    if "kernel" in parts:
+        report_kernel(loaded.rules, capture, folder, rounds * KERNEL_ROUNDS_FOR_EACH)
+    if set(parts) == {"kernel"}:
+        return
 
-    report_kernel(loaded.rules, capture, folder, rounds * KERNEL_ROUNDS_FOR_EACH)
-    commands: dict[str, Command] = {"Weir": [WEIR, "run", "-S", bundle]}
-    if shutil.which("suricata"):
-        commands["Suricata"] = suricata_command(sources, loaded.refused, folder)
-    else:
-        print("\nSuricata is not installed, so Weir runs alone.")
-    report_whole_program(commands, capture, folder, rounds)
+    peer_rules = write_loaded_rules(sources, loaded.refused, folder)
+    with contest(rules, peer_rules, folder, rounds) as engines:
+        print(f"\nTimes are CPU time, in medians of {rounds} rounds, with starting counted apart.")
+        if not engines.suricata:
+            print("Suricata is not installed, so Weir runs alone.")
+        if "capture" in parts:
+            report_whole_program(engines, capture)
+        if "stress" in parts:
+            report_stress(engines, loaded.rules, capture)
+        if "sweeps" in parts:
+            from bench.plots import draw_sweeps
+
+            sweeps = [
+                *traffic_sweeps(engines, loaded.rules),
+                rule_count_sweep(engines, sources, loaded.refused, len(loaded.rules), capture),
+            ]
+            draw_sweeps(sweeps, plot)
+            print(f"\nDrew {plot}.")
 
 
 def main() -> None:
@@ -41,12 +57,15 @@ def main() -> None:
     parser.add_argument("--rules", type=Path, help="default: ET Open")
     parser.add_argument("--capture", type=Path, help="default: the mixed trace")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--plot", type=Path, default=ROOT / "build/sweeps.png")
     options = parser.parse_args()
     try:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             rules = options.rules or default_rules()
-            measure(rules, options.capture or default_capture(folder), folder, options.rounds)
+            capture = options.capture or default_capture(folder)
+            measure(options.parts, rules, capture, folder, options.rounds, options.plot)
     except subprocess.CalledProcessError as error:
         sys.exit(f"bench: {error.cmd[0]} failed. {os.fsdecode(error.stderr or b'')}".strip())
     except (CompileError, OSError) as error:

@@ -1,87 +1,63 @@
-"""`weir run` beside Suricata, on the same rules and capture."""
+"""`weir run` beside Suricata on one capture: time, share of the host, memory and alerts."""
 
-import json
-import resource
 import statistics
-import struct
-import subprocess
-import tempfile
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
-Command = Sequence[str | Path]
-Alert = tuple[int, str, frozenset[tuple[str, int]]]
+from bench.contest import Contest, Result
+from bench.measurement import median_seconds
 
-# One frame, since Suricata refuses a capture without any.
-_TINY_CAPTURE = struct.pack("<IHH8I", 0xA1B2C3D4, 2, 4, 0, 0, 65535, 1, 0, 0, 60, 60) + bytes(60)
-
-
-@dataclass
-class Runs:
-    """CPU seconds, user and system."""
-
-    starting: list[float] = field(default_factory=list)
-    inspecting: list[float] = field(default_factory=list)
+_LINK_GIGABITS = (10, 40)
 
 
-def _cpu_seconds(command: Command, capture: Path, logs: Path) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(
-        [*command, "-k", "none", "-r", capture, "-l", logs], check=True, capture_output=True
-    )
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime - before.ru_utime + after.ru_stime - before.ru_stime
-
-
-def _alerts(logs: Path) -> set[Alert]:
-    events = map(json.loads, (logs / "eve.json").read_bytes().splitlines())
-    return {
-        (
-            event["alert"]["signature_id"],
-            event["proto"],
-            frozenset((event[f"{end}_ip"], event.get(f"{end}_port", 0)) for end in ("src", "dest")),
-        )
-        for event in events
-    }
-
-
-def report_whole_program(
-    commands: Mapping[str, Command], capture: Path, folder: Path, rounds: int
-) -> None:
-    """`commands` has "Weir", and "Suricata" where that is installed."""
-    tiny = folder / "tiny.pcap"
-    tiny.write_bytes(_TINY_CAPTURE)
-    runs = {name: Runs() for name in commands}
-    logs = {}
-    for _ in range(rounds):
-        for name, command in commands.items():
-            logs[name] = Path(tempfile.mkdtemp(dir=folder))
-            starting = _cpu_seconds(command, tiny, Path(tempfile.mkdtemp(dir=folder)))
-            runs[name].starting.append(starting)
-            runs[name].inspecting.append(_cpu_seconds(command, capture, logs[name]) - starting)
-
-    stats = json.loads((logs["Weir"] / "stats.json").read_text())
-    alerts = {name: _alerts(logs[name]) for name in commands}
-    # A short capture takes less time than two starts differ by.
-    seconds = {name: max(statistics.median(runs[name].inspecting), 1e-3) for name in commands}
-    print(
-        f"\nWhole program: {stats['packets']:,} packets, {stats['bytes']:,} bytes. "
-        f"CPU time, medians of {rounds} rounds."
-    )
-    print("engine    starting s  inspecting s  Gbit/s  (flow, sid)")
-    for name in commands:
+def report_whole_program(contest: Contest, capture: Path) -> None:
+    result = contest.on_capture(capture)
+    stats = result.weir[0].stats
+    host_seconds = statistics.median(run.stats["cpu_seconds"]["host"] for run in result.weir)
+    print(f"\nWhole program: {stats['packets']:,} packets, {stats['bytes']:,} bytes.")
+    print("engine    starting s  inspecting s  Gbit/s  peak MB  (flow, sid)")
+    engines = [("Weir", contest.weir.start_seconds, result.weir)]
+    if contest.suricata:
+        engines.append(("Suricata", contest.suricata.load_seconds, result.suricata))
+    for name, start_seconds, runs in engines:
         print(
-            f"{name:10}{statistics.median(runs[name].starting):10.2f}{seconds[name]:14.2f}"
-            f"{8e-9 * stats['bytes'] / seconds[name]:8.2f}{len(alerts[name]):13,}"
+            f"{name:10}{start_seconds:10.2f}{median_seconds(runs):14.2f}"
+            f"{result.gigabits(runs):8.2f}{runs[0].peak_bytes / 1e6:9.0f}{len(runs[0].alerts):13,}"
         )
     print(
-        f"The host matcher got {stats['host_packets'] / max(stats['packets'], 1):.2%} of packets "
-        f"and took {stats['cpu_seconds']['host']:.2f} s. Weir starts from a bundle."
+        f"Weir compiled its bundle in {contest.weir.compile_seconds:.2f} s. The host matcher took "
+        f"{host_seconds:.2f} s for {stats['host_packets'] / max(stats['packets'], 1):.1%} of "
+        f"packets and {stats['host_bytes'] / max(stats['bytes'], 1):.1%} of bytes."
     )
-    if "Suricata" in commands:
-        print(
-            f"Weir is {seconds['Suricata'] / seconds['Weir']:.2f}x Suricata. Alerts: "
-            f"{len(alerts['Suricata'] - alerts['Weir'])} only in Suricata, "
-            f"{len(alerts['Weir'] - alerts['Suricata'])} only in Weir."
-        )
+    if contest.suricata:
+        _report_ratios(contest, result, host_seconds)
+    _report_cores(result, host_seconds)
+
+
+def _report_ratios(contest: Contest, result: Result, host_seconds: float) -> None:
+    assert contest.suricata
+    ours, theirs = result.weir[0], result.suricata[0]
+    load_seconds = contest.suricata.load_seconds
+    print(
+        f"Weir is {result.speed_up:.2f}x Suricata, and its host matcher takes "
+        f"1/{median_seconds(result.suricata) / max(host_seconds, 1e-6):.1f} of Suricata's CPU.\n"
+        f"Of Suricata's load time, compiling takes "
+        f"1/{load_seconds / contest.weir.compile_seconds:.1f} and starting "
+        f"1/{load_seconds / contest.weir.start_seconds:.0f}. "
+        f"Memory: {ours.peak_bytes / theirs.peak_bytes:.2f}x."
+    )
+    for name, only in (
+        ("Suricata", theirs.alerts - ours.alerts),
+        ("Weir", ours.alerts - theirs.alerts),
+    ):
+        sids = sorted({sid for sid, _, _ in only})
+        print(f"Only in {name}: {len(only)} (flow, sid).", *sids[:20])
+
+
+def _report_cores(result: Result, host_seconds: float) -> None:
+    gigabits = 8e-9 * result.weir[0].stats["bytes"]
+    seconds = {"without a card": median_seconds(result.weir), "with a card": host_seconds}
+    if result.suricata:
+        seconds["for Suricata"] = median_seconds(result.suricata)
+    for link in _LINK_GIGABITS:
+        cores = (f"{link * each / gigabits:.1f} {name}" for name, each in seconds.items())
+        print(f"Estimated cores for {link} Gbit/s, without the ports' cost: {', '.join(cores)}.")
