@@ -8,9 +8,13 @@ VENV := .venv
 BIN := $(VENV)/bin
 RELEASE := build/release
 SANITIZE := build/sanitize
+P4RUNTIME_SHELL := build/p4runtime-shell
 EXAMPLE_RULES := examples/example.rules
 EXAMPLE_PCAP := build/example.pcap
 C_FOLDERS := bench host_fullmatch microc p4src targets tests
+
+# Only from the command line, because p4c's users often have a P4 in their environment.
+export WEIR_P4 := $(if $(filter command line,$(origin P4)),$(abspath $(P4)))
 
 # Meson looks for Ninja on the path.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
@@ -19,6 +23,7 @@ HALT_ON_ERROR := ASAN_OPTIONS=halt_on_error=1:abort_on_error=1 \
                  UBSAN_OPTIONS=halt_on_error=1:abort_on_error=1:print_stacktrace=1
 
 .PHONY: all run test lint check-vectorscan parity bench p4 clean venv dev-venv c-tests sanitized
+.PHONY: p4runtime-shell
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
@@ -29,7 +34,7 @@ all: $(RELEASE)/build.ninja
 run: all $(if $(PCAP),,$(EXAMPLE_PCAP))
 	$(BIN)/weir run -S "$(or $(RULES),$(EXAMPLE_RULES))" -r "$(or $(PCAP),$(EXAMPLE_PCAP))" -l "$(LOGDIR)" $(FLAGS)
 
-test: dev-venv c-tests sanitized
+test: dev-venv c-tests sanitized p4runtime-shell
 	@tools/install_packages.sh test
 	$(BIN)/python tools/microc_budget.py $(RELEASE)
 	$(BIN)/meson test -C $(RELEASE) --print-errorlogs
@@ -75,6 +80,14 @@ dev-venv: venv $(VENV)/has-dev
 $(VENV)/has-%: pyproject.toml
 	@echo "make: installing Weir and its '$*' Python packages into $(VENV)" >&2
 	@$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@
+
+# It needs protobuf 3.20, and so cannot share our environment.
+p4runtime-shell: $(P4RUNTIME_SHELL)/installed
+
+$(P4RUNTIME_SHELL)/installed: | venv
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check p4runtime-shell==0.0.6
 	@touch $@
 
 $(RELEASE)/build.ninja: | venv
