@@ -56,6 +56,8 @@ static int port_listed(weir_job_ptr job, const WEIR_MEM struct weir_span *ranges
 {
     uint32_t i;
 
+    if (!WEIR_WITH_PLACEMENT)
+        return 1;
     for (i = 0; i < ranges->count; i++)
         if (IN_RANGE(port, TABLES(job)->port_range[ranges->first + i]))
             return 1;
@@ -87,6 +89,8 @@ static int fits(weir_job_ptr job, filter_ptr filter, uint32_t start, uint32_t en
     const WEIR_MEM struct nic_check *check = TABLES(job)->check + filter->checks.first;
     uint32_t left;
 
+    if (!WEIR_WITH_PLACEMENT)
+        return 1;
     if (end - start < filter->earliest || end - start > filter->latest)
         return 0;
     for (left = filter->checks.count; left; left--, check++) {
@@ -117,9 +121,9 @@ static void arm(weir_job_ptr job, uint32_t filter, uint32_t until)
     uint32_t slot = 0;
 
     WEIR_REACH_STAGE(job, PLACEMENT);
-    while (slot < watch->armed_count && watch->armed[slot].filter != filter)
+    while (WEIR_WITH_ARMING && slot < watch->armed_count && watch->armed[slot].filter != filter)
         slot++;
-    if (slot == WEIR_ARMED_SLOTS) {
+    if (!WEIR_WITH_ARMING || slot == WEIR_ARMED_SLOTS) {
         watch->spill_until = WEIR_LATER(watch->spill_until, until);
     } else if (slot == watch->armed_count) {
         watch->armed[slot].filter = filter;

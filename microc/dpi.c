@@ -1,5 +1,6 @@
 #include "microc/dpi.h"
 
+#include "microc/failure.h"
 #include "microc/filter.h"
 #include "microc/flow_table.h"
 #include "microc/handshake.h"
@@ -12,14 +13,6 @@
 #define FRAME_FACTS (WEIR_FACT_PAYLOAD_IS_NEW | WEIR_FACT_STREAM_END | WEIR_FACT_FIRST_IN_DIRECTION)
 #define FLOWLESS_FACTS \
     (WEIR_FACT_TO_SERVER | WEIR_FACT_NOT_ESTABLISHED | WEIR_FACT_FIRST_IN_DIRECTION)
-
-/* Inline, a packet that cannot be vouched for is dropped. Returns whether it was. */
-static int refuse(weir_job_ptr job)
-{
-    if (job->request->enforce)
-        job->result->next = WEIR_NEXT_FAULT;
-    return job->request->enforce;
-}
 
 /* A receiver cuts a datagram to its UDP length, so a trailer must not hide the payload's end. */
 static uint32_t packet_end(weir_job_ptr job, uint32_t length)
@@ -66,6 +59,8 @@ static uint32_t describe_frame(weir_job_ptr job)
     message->payload_at = message->client_size = message->server_size = message->cause = 0;
     message->new_from = message->window_to = 0;
     message->match_id = message->classes = message->flow_match_id = message->flow_classes = 0;
+    message->classifier_id = message->classifier_classes = message->classifier_matches = 0;
+    message->flow_classifier_id = 0;
     if (facts & WEIR_FACT_HAS_PORTS && request->protocol == WEIR_PROTOCOL_TCP)
         message->payload_at = request->tcp_sequence + ((request->tcp_flags & WEIR_TCP_SYN) != 0);
     return end;
@@ -80,9 +75,9 @@ static uint32_t flow_facts(weir_job_ptr job)
                                                 : WEIR_FACT_NOT_ESTABLISHED);
 }
 
-static void filter_alone(weir_job_ptr job)
+static void examine_alone(weir_job_ptr job)
 {
-    weir_filter(job, WEIR_VIEW_PACKET | (job->message->payload_length ? WEIR_VIEW_LONE : 0));
+    weir_examine(job, WEIR_VIEW_PACKET | (job->message->payload_length ? WEIR_VIEW_LONE : 0));
 }
 
 /* For a packet that must leave no trace in any flow. */
@@ -90,7 +85,7 @@ static void inspect_without_flow(weir_job_ptr job, uint32_t facts)
 {
     weir_flow_release(job);
     job->message->facts |= facts;
-    filter_alone(job);
+    examine_alone(job);
 }
 
 static int is_reassembled(weir_job_ptr job)
@@ -105,8 +100,8 @@ static int is_settled(weir_job_ptr job)
     weir_flow_ptr flow = job->flow;
 
     return flow->flags & WEIR_FLOW_BYPASS ||
-           (job->request->enforce &&
-            (flow->classes & WEIR_CLASS_DROP || flow->flags & WEIR_FLOW_FAULTY));
+           (job->request->enforce && (WEIR_FLOW_CLASSES(flow) & job->request->final_classes ||
+                                      flow->flags & WEIR_FLOW_FAULTY));
 }
 
 static void inspect_in_flow(weir_job_ptr job)
@@ -115,8 +110,11 @@ static void inspect_in_flow(weir_job_ptr job)
     uint32_t tcp_flags = job->request->tcp_flags;
 
     message->facts |= flow_facts(job);
-    if (!(job->own->flags & WEIR_SIDE_SEEN))
+    /* Rules that look only at a side's first packet must also meet the flows that are running. */
+    if (job->own->edition != job->bank->edition && job->request->signatures) {
         message->facts |= WEIR_FACT_FIRST_IN_DIRECTION;
+        weir_meet_bank(job);
+    }
     if (tcp_flags & WEIR_TCP_SYN && message->payload_length)
         message->facts |= WEIR_FACT_ESTABLISHED;
     job->own->flags |= WEIR_SIDE_SEEN;
@@ -129,16 +127,16 @@ static void inspect_in_flow(weir_job_ptr job)
         message->facts &= ~WEIR_FACT_HAS_PAYLOAD;
     }
     if (!is_reassembled(job)) {
-        filter_alone(job);
+        examine_alone(job);
     } else {
         message->facts |= WEIR_FACT_HAS_STREAM;
         weir_stream_track(job);
         weir_stream_report_sizes(job);
         /* No receiver delivers the data on a RST. */
         if (!message->payload_length || tcp_flags & WEIR_TCP_RST) {
-            filter_alone(job);
+            examine_alone(job);
         } else if (!weir_stream_segment(job)) {
-            refuse(job);
+            weir_refuse(job);
             return;
         }
     }
@@ -148,21 +146,28 @@ static void inspect_in_flow(weir_job_ptr job)
 static void inspect_whole_packet(weir_job_ptr job)
 {
     int changes_flow;
+    int waits_in_vain;
 
     do {
         weir_flow_find(job, 1);
         if (!job->flow) {
-            if (!refuse(job))
+            if (!weir_fail(job, WEIR_OPEN_FLOW_TABLE_FULL))
                 inspect_without_flow(job, FLOWLESS_FACTS);
             return;
         }
         changes_flow = weir_changes_flow(job);
-    } while (changes_flow && !weir_flow_lock_both(job));
+        waits_in_vain = WEIR_FLOW_AT_HOST(job->flow) && weir_waits_in_vain(job);
+    } while ((changes_flow || waits_in_vain) && !weir_flow_lock_both(job));
 
-    if (!changes_flow || weir_track_handshake(job))
+    if (waits_in_vain)
+        weir_abandon_suspects(job);
+    if (!changes_flow || weir_track_handshake(job)) {
         inspect_in_flow(job);
-    else if (!job->message->payload_length || !refuse(job))
+        job->message->flow_classifier_id =
+            (job->own->classified.last_id ? job->own : job->peer)->classified.last_id;
+    } else if (!job->message->payload_length || !weir_refuse(job)) {
         inspect_without_flow(job, FLOWLESS_FACTS);
+    }
 }
 
 /* A datagram has no stream to mislead, so a tap inspects it whatever its checksum says. */
@@ -183,13 +188,16 @@ static void inspect_wire_frame(weir_job_ptr job)
     uint32_t length = weir_frame_length(job->frame);
     uint32_t end = describe_frame(job);
 
-    if (request->shape == WEIR_SHAPE_MALFORMED ||
-        WEIR_MIN(end, length) - request->payload_offset > 0xffff ||
-        (end > length && request->enforce)) {
+    if (!job->bank->edition) {
+        WEIR_COUNT(job, NO_RULES);
+        weir_refuse(job);
+    } else if (request->shape == WEIR_SHAPE_MALFORMED ||
+               WEIR_MIN(end, length) - request->payload_offset > 0xffff ||
+               (end > length && request->enforce)) {
         WEIR_COUNT(job, MALFORMED);
-        refuse(job);
+        weir_refuse(job);
     } else if (end <= length && is_spoiled(job, end)) {
-        if (!refuse(job)) {
+        if (!weir_refuse(job)) {
             weir_flow_find(job, 0);
             inspect_without_flow(job, job->flow ? flow_facts(job) : FLOWLESS_FACTS);
         }
@@ -242,7 +250,8 @@ static void skip_gaps(weir_job_ptr job)
 /* What an ACK or a verdict may have made due on either side of a stream. */
 static void tend_streams(weir_job_ptr job)
 {
-    if (job->locks == WEIR_BOTH_SIDES && job->peer->flags & WEIR_SIDE_REVISIT && !is_settled(job))
+    if (job->locks == WEIR_BOTH_SIDES && job->peer->flags & WEIR_SIDE_REVISIT &&
+        job->request->signatures && !is_settled(job))
         revisit_peer(job);
     else if ((weir_stream_has_gap(job, job->own, job->peer) ||
               weir_stream_has_gap(job, job->peer, job->own)) &&
@@ -259,15 +268,18 @@ static void tend_streams(weir_job_ptr job)
     }
 }
 
-static void take_verdict(weir_job_ptr job)
+/* These come from the message, so a verdict gives what its suspect would have given. */
+static void report_frame(weir_job_ptr job)
 {
-    WEIR_LOCAL struct weir_host *message = job->message;
+    const WEIR_LOCAL struct weir_host *message = job->message;
+    WEIR_LOCAL struct weir_dpi_result *result = job->result;
 
-    weir_accept_verdict(job);
-    job->result->match_id = message->match_id;
-    job->result->classes = message->classes;
-    if (message->failed)
-        refuse(job);
+    if (!(message->facts & WEIR_FACT_TO_CLIENT) != !(message->facts & WEIR_FACT_PEER_STREAM))
+        result->direction = WEIR_TO_CLIENT;
+    result->classes |= message->classifier_classes;
+    result->classifier_id = message->classifier_id;
+    result->classifier_matches = message->classifier_matches;
+    result->flow_classifier_id = message->flow_classifier_id;
 }
 
 /* Sends a suspect on its way, or reports what sticks to the flow. */
@@ -276,17 +288,19 @@ static void conclude(weir_job_ptr job)
     WEIR_LOCAL struct weir_dpi_result *result = job->result;
 
     if (job->flow && is_reassembled(job) && job->stage != WEIR_STAGE_SUSPECT &&
-        result->next == WEIR_NEXT_POLICY)
+        result->next == WEIR_NEXT_POLICY && job->bank->edition)
         tend_streams(job);
     if (job->stage == WEIR_STAGE_SUSPECT)
         weir_send_suspect(job);
+    report_frame(job);
     if (!job->flow)
         return;
 
+    result->flow = job->message->flow;
     result->flow_match_id = job->flow->match_id;
-    result->flow_classes = job->flow->classes;
+    result->flow_classes = WEIR_FLOW_CLASSES(job->flow);
     if (job->flow->flags & WEIR_FLOW_FAULTY && result->next == WEIR_NEXT_POLICY)
-        refuse(job);
+        weir_refuse(job);
     if (job->own->flags & WEIR_SIDE_OPEN) {
         weir_stream_trim(job, job->own, job->peer);
         weir_note_weight(job);
@@ -299,8 +313,11 @@ void weir_dpi(weir_job_ptr job)
     uint32_t kind = job->message->kind;
 
     result->match_id = result->classes = result->flow_match_id = result->flow_classes = 0;
+    result->classifier_id = result->classifier_matches = result->flow_classifier_id = 0;
+    result->flow = 0;
+    result->direction = WEIR_TO_SERVER;
     result->next = WEIR_NEXT_POLICY;
-    job->bank = &job->engine->config.banks[job->message->generation & 1];
+    job->bank = &job->engine->config.banks[job->request->generation & 1];
     job->flow = 0;
     job->stage = WEIR_STAGE_INSPECTED;
 
@@ -308,7 +325,7 @@ void weir_dpi(weir_job_ptr job)
         weir_flow_recall(job);
         weir_answer_fetch(job);
     } else if (kind == WEIR_KIND_VERDICT) {
-        take_verdict(job);
+        weir_accept_verdict(job);
         conclude(job);
     } else {
         weir_relieve_pressure(job);

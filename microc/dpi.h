@@ -21,7 +21,7 @@ struct weir_job {
     weir_side_ptr peer;
     uint32_t stage;
 
-    /* The filter's current pass: some views of the bytes [from, to). */
+    /* The current pass, and what the filter needs for it. */
     uint32_t views;
     uint32_t from;
     uint32_t to;

@@ -1,16 +1,17 @@
 #include "microc/filter.h"
 
 #include "microc/candidate.h"
-#include "microc/scan.h"
-#include "microc/store.h"
+#include "microc/classify.h"
+#include "microc/pass.h"
 
 #define TABLES(job) (&(job)->bank->tables)
 
 typedef const WEIR_MEM struct nic_group *group_ptr;
 
-void weir_watch_restart(weir_watch_ptr watch, uint32_t at)
+void weir_watch_restart(weir_job_ptr job, weir_watch_ptr watch, uint32_t at)
 {
     weir_zero(watch, offsetof(struct weir_watch, armed));
+    watch->edition = job->bank->edition;
     watch->spill_until = at;
     watch->epoch = at;
 }
@@ -21,7 +22,7 @@ static void begin_pass(weir_job_ptr job, uint32_t views)
     const WEIR_LOCAL struct weir_host *message = job->message;
     int swap = message->facts & WEIR_FACT_PEER_STREAM;
 
-    job->views = views;
+    weir_pass_begin(job, views);
     job->facts = message->facts;
     job->source_groups = swap ? request->destination_groups : request->source_groups;
     job->destination_groups = swap ? request->source_groups : request->destination_groups;
@@ -31,57 +32,32 @@ static void begin_pass(weir_job_ptr job, uint32_t views)
     job->destination_port = swap ? request->source_port : request->destination_port;
 
     if (views & WEIR_VIEW_STREAM) {
-        job->from = message->new_from;
-        job->to = message->window_to;
         job->watch = &job->own->watch;
         job->facts |= WEIR_FACT_ESTABLISHED;
-        if (job->from - job->watch->epoch >= WEIR_WINDOW_BYTES) {
+        if (WEIR_RARELY(!WEIR_WATCH_IS_CURRENT(job))) {
+            job->from = WEIR_HISTORY_FROM(job);
+            weir_watch_restart(job, job->watch, job->from);
+            WEIR_COUNT(job, RESCANS);
+        } else if (WEIR_WITH_ARMING && job->from - job->watch->epoch >= WEIR_WINDOW_BYTES) {
             job->watch->epoch = job->from;
             weir_copy(&job->watch->seen_before, &job->watch->seen, sizeof job->watch->seen);
             weir_zero(&job->watch->seen, sizeof job->watch->seen);
         }
     } else {
-        job->from = message->payload_at;
-        job->to = message->payload_at + message->payload_length;
         job->watch = &job->scratch->watch;
-        weir_watch_restart(job->watch, job->from);
+        weir_watch_restart(job, job->watch, job->from);
     }
-}
-
-/* Scans one piece from `at`. Returns its length; its hits end with a 0, which is no hit. */
-static uint32_t scan_piece(weir_job_ptr job, group_ptr group, uint32_t at)
-{
-    WEIR_LOCAL struct weir_scan *scan = &job->scan;
-    const WEIR_MEM uint8_t *bytes;
-    uint32_t length = WEIR_MIN(job->to - at, WEIR_PIECE);
-    uint32_t run = WEIR_STORE_RUN(at);
-
-    if (job->views & WEIR_VIEW_PACKET) {
-        uint32_t offset = job->message->payload_offset + (at - job->from);
-
-        bytes = weir_frame_bytes(job->frame, offset);
-        run = weir_frame_run(job->frame, offset);
-    } else {
-        bytes = weir_store_bytes(job, at);
-    }
-    length = WEIR_MIN(length, run);
-
-    scan->transitions = TABLES(job)->half + group->transitions.first;
-    scan->first_accepting = group->first_accepting;
-    scan->state = job->watch->state;
-    scan->next_hit = job->scratch->hits;
-    weir_scan_lanes(scan, bytes, length);
-    job->watch->state = scan->state;
-    *scan->next_hit = 0;
-    return length;
 }
 
 static void find_literals(weir_job_ptr job, group_ptr group)
 {
     uint32_t at = job->from;
 
+    job->scan.transitions = TABLES(job)->half + group->transitions.first;
+    job->scan.first_accepting = group->first_accepting;
+    job->scan.state = job->watch->state;
     while (at != job->to) {
-        uint32_t length = scan_piece(job, group, at);
+        uint32_t length = weir_pass_scan(job, at, 1);
         const WEIR_MEM uint32_t *hit;
 
         for (hit = job->scratch->hits; *hit; hit++) {
@@ -89,10 +65,12 @@ static void find_literals(weir_job_ptr job, group_ptr group)
                 TABLES(job)->output + group->outputs.first +
                 (WEIR_HIT_STATE(*hit) - group->first_accepting);
 
-            job->watch->seen.word_0 |= output->fingerprint.word_0;
-            job->watch->seen.word_1 |= output->fingerprint.word_1;
-            job->watch->seen.word_2 |= output->fingerprint.word_2;
-            job->watch->seen.word_3 |= output->fingerprint.word_3;
+            if (WEIR_WITH_ARMING) {
+                job->watch->seen.word_0 |= output->fingerprint.word_0;
+                job->watch->seen.word_1 |= output->fingerprint.word_1;
+                job->watch->seen.word_2 |= output->fingerprint.word_2;
+                job->watch->seen.word_3 |= output->fingerprint.word_3;
+            }
             if (output->candidates.count) {
                 WEIR_REACH_STAGE(job, LITERAL);
                 weir_consider(job, output, at + WEIR_HIT_INDEX(*hit) + 1);
@@ -100,6 +78,7 @@ static void find_literals(weir_job_ptr job, group_ptr group)
         }
         at += length;
     }
+    job->watch->state = job->scan.state;
 }
 
 static void probe_header(weir_job_ptr job, group_ptr group)
@@ -121,14 +100,16 @@ static void probe_payload(weir_job_ptr job, group_ptr group, uint32_t start)
 {
     const WEIR_MEM struct nic_probe *probe = TABLES(job)->probe + group->payload_probes.first;
     uint32_t left = group->payload_probes.count;
+    /* A pass over history may begin before the start. */
+    uint32_t passed = start - job->from < job->to - job->from ? 0 : job->from - start;
 
-    if (!left || probe[left - 1].offset < job->from - start)
+    if (!left || probe[left - 1].offset < passed)
         return;
     for (; left && probe->offset < job->to - start; left--, probe++) {
         uint32_t at = start + probe->offset;
         uint32_t output;
 
-        if (probe->offset < job->from - start)
+        if (probe->offset < passed)
             continue;
         output = TABLES(job)->half[probe->outputs.first + weir_byte_at(job, at)];
         if (output) {
@@ -156,10 +137,20 @@ static void probe_payload_from_each_start(weir_job_ptr job, group_ptr group)
     }
 }
 
+static uint32_t open_gates(weir_job_ptr job)
+{
+    weir_flow_ptr flow = job->flow;
+
+    if (!flow)
+        return 0;
+    return flow->gates_edition && flow->gates_edition != job->bank->edition ? WEIR_EVERY_GATE
+                                                                            : flow->gates;
+}
+
 static int is_complete(weir_job_ptr job, const WEIR_MEM struct nic_filter *filter)
 {
     weir_watch_ptr watch = job->watch;
-    uint32_t gates = !job->flow ? 0 : job->flow->gates;
+    uint32_t gates = open_gates(job);
     uint32_t service = !job->flow ? WEIR_SERVICE_UNKNOWN : job->flow->service;
 
 #define UNSEEN(word) (filter->fingerprint.word & ~(watch->seen.word | watch->seen_before.word))
@@ -173,7 +164,7 @@ static int is_complete(weir_job_ptr job, const WEIR_MEM struct nic_filter *filte
 static void judge_armed(weir_job_ptr job)
 {
     weir_watch_ptr watch = job->watch;
-    uint32_t slot = watch->armed_count;
+    uint32_t slot = WEIR_WITH_ARMING ? watch->armed_count : 0;
 
     while (slot--) {
         const WEIR_MEM struct nic_filter *filter = TABLES(job)->filter + watch->armed[slot].filter;
@@ -205,12 +196,22 @@ group_ptr weir_group(weir_job_ptr job)
                                                                  : NIC_TRANSPORT_OTHER);
 }
 
-void weir_filter(weir_job_ptr job, uint32_t views)
+void weir_examine(weir_job_ptr job, uint32_t views)
 {
     group_ptr group = weir_group(job);
 
+    if (WEIR_MAY_CLASSIFY(job))
+        weir_classify(job, views);
+    if (!job->request->signatures) {
+        /* The watch misses these bytes, and must catch up if the flow is given rules. */
+        if (views & WEIR_VIEW_STREAM) {
+            job->own->watch.edition = 0;
+            job->own->flags &= ~WEIR_SIDE_OWES;
+        }
+        return;
+    }
     job->message->views |= views;
-    if (job->engine->config.send_everything) {
+    if (!WEIR_WITH_FILTER || job->engine->config.send_everything) {
         job->stage = WEIR_STAGE_SUSPECT;
         return;
     }

@@ -4,15 +4,19 @@
 
 #include "microc/dpi.h"
 
-/* One pass over the payload if `views` has PACKET, or else over the window's new bytes in the
- * store. With both PACKET and STREAM, the payload must be exactly those bytes. A suspect leaves
- * the job at WEIR_STAGE_SUSPECT. */
-void weir_filter(weir_job_ptr job, uint32_t views);
+/* One pass of the classifiers and the filter over the payload if `views` has PACKET, or else over
+ * the window's new bytes in the store. With both PACKET and STREAM, the payload must be exactly
+ * those bytes, and the side's watch must be current. A suspect leaves the job at
+ * WEIR_STAGE_SUSPECT. */
+void weir_examine(weir_job_ptr job, uint32_t views);
+
+/* If not, the next pass over the stream begins with its stored history. */
+#define WEIR_WATCH_IS_CURRENT(job) ((job)->own->watch.edition == (job)->bank->edition)
 
 /* The tables for the packet's transport protocol. */
 const WEIR_MEM struct nic_group *weir_group(weir_job_ptr job);
 
 /* Forgets the bytes before `at`, where the stream now goes on. */
-void weir_watch_restart(weir_watch_ptr watch, uint32_t at);
+void weir_watch_restart(weir_job_ptr job, weir_watch_ptr watch, uint32_t at);
 
 #endif

@@ -30,7 +30,7 @@ int weir_changes_flow(weir_job_ptr job)
 
 static void open_side(weir_job_ptr job, weir_side_ptr side, uint32_t start)
 {
-    weir_stream_open(side, start);
+    weir_stream_open(job, side, start);
     side->flags |= WEIR_SIDE_SYN;
     job->flow->flags |= WEIR_FLOW_STREAM;
 }

@@ -1,5 +1,6 @@
 #include "microc/host_link.h"
 
+#include "microc/failure.h"
 #include "microc/flow_table.h"
 #include "microc/steering.h"
 #include "microc/store.h"
@@ -8,8 +9,16 @@ void weir_send_suspect(weir_job_ptr job)
 {
     WEIR_LOCAL struct weir_host *message = job->message;
     weir_side_ptr own = job->own;
+    uint32_t host_state = job->request->host_state;
 
+    /* A suspect that a verdict brings about only takes that verdict's place in the queue. */
+    if (host_state != WEIR_HOST_UP &&
+        (host_state == WEIR_HOST_DOWN || message->kind != WEIR_KIND_VERDICT)) {
+        weir_withhold_suspect(job);
+        return;
+    }
     message->kind = WEIR_KIND_SUSPECT;
+    message->generation = job->request->generation;
     message->gates = message->steer = message->failed = 0;
     job->result->next = WEIR_NEXT_HOST;
     message->service = job->flow ? job->flow->service : WEIR_SERVICE_UNKNOWN;
@@ -22,13 +31,18 @@ void weir_send_suspect(weir_job_ptr job)
         message->turn_2 = message->turn_3 = 0;
         return;
     }
+    if (job->flow->sides[job->flow->client].flags & WEIR_SIDE_SYN)
+        message->facts |= WEIR_FACT_HANDSHAKE;
     message->stream_start = own->anchors[0];
     message->turn_0 = own->anchors[1];
     message->turn_1 = own->anchors[2];
     message->turn_2 = own->anchors[3];
     message->turn_3 = own->anchors[4];
-    if (!WEIR_AT_HOST(own))
+    if (own->flags & WEIR_SIDE_OWES && message->facts & WEIR_FACT_HAS_STREAM)
+        weir_carry_owed(job);
+    if (!WEIR_IS_PINNED(own))
         own->pinned_from = message->new_from - WEIR_WINDOW_BYTES;
+    own->asked_at = weir_frame_seconds(job->frame);
     message->ticket = own->suspects++;
 }
 
@@ -68,42 +82,87 @@ static uint16_t verdicts_ahead(weir_job_ptr job)
     return (uint16_t)(job->message->ticket - job->own->verdicts);
 }
 
+/* If not, the verdict was passed over, given up or never asked for. */
+static int is_awaited(weir_job_ptr job)
+{
+    return verdicts_ahead(job) < (uint16_t)(job->own->suspects - job->own->verdicts);
+}
+
 static void apply_verdict(weir_job_ptr job)
 {
     const WEIR_LOCAL struct weir_host *message = job->message;
     weir_flow_ptr flow = job->flow;
     weir_side_ptr own = job->own;
-    uint16_t skipped = verdicts_ahead(job);
-
-    /* A verdict that was already passed over, or never asked for, changes nothing. */
-    if (skipped >= (uint16_t)(own->suspects - own->verdicts))
-        return;
-    own->verdicts = (uint16_t)(message->ticket + 1);
-    own->pinned_from = WEIR_LATER(own->pinned_from, message->window_to - WEIR_WINDOW_BYTES);
 
     /* The edge has moved on, so a retransmission would not bring those bytes to the host again. */
-    if (skipped)
+    if (verdicts_ahead(job)) {
         WEIR_COUNT(job, VERDICTS_LOST);
-    if (skipped || (message->failed && message->views & (WEIR_VIEW_STREAM | WEIR_VIEW_PROTOCOL)))
+        if (!WEIR_FAILS_OPEN(job, WEIR_OPEN_HOST_DOWN))
+            flow->flags |= WEIR_FLOW_FAULTY;
+    }
+    if (message->failed && message->views & (WEIR_VIEW_STREAM | WEIR_VIEW_PROTOCOL) &&
+        !WEIR_FAILS_OPEN(job, WEIR_OPEN_HOST_OVERLOADED))
         flow->flags |= WEIR_FLOW_FAULTY;
 
-    flow->gates = message->gates;
+    own->verdicts = (uint16_t)(message->ticket + 1);
+    /* A suspect from before the stream was opened has no place in it. */
+    if (!WEIR_BEFORE(own->edge, message->window_to))
+        own->pinned_from = WEIR_LATER(own->pinned_from, message->window_to - WEIR_WINDOW_BYTES);
+
+    flow->gates =
+        message->generation == job->request->generation ? message->gates : WEIR_EVERY_GATE;
+    flow->gates_edition = job->bank->edition;
     weir_obey(job);
-    if (message->flow_match_id && !(flow->classes & WEIR_CLASS_DROP))
+}
+
+/* Also for a verdict that comes too late, since the host reports a match only once. */
+static void keep_matches(weir_job_ptr job)
+{
+    const WEIR_LOCAL struct weir_host *message = job->message;
+    weir_flow_ptr flow = job->flow;
+
+    if (message->flow_match_id &&
+        !(flow->classes & (WEIR_CLASS_DROP | job->request->final_classes)))
         flow->match_id = message->flow_match_id;
     flow->classes |= message->flow_classes;
 }
 
-void weir_accept_verdict(weir_job_ptr job)
+static void await_turn(weir_job_ptr job)
 {
     uint32_t patience = WEIR_PATIENCE;
 
     /* Threads overtake each other, so the earlier verdict may be just behind. */
-    for (weir_flow_recall(job); job->flow && verdicts_ahead(job) && patience; patience--) {
+    for (weir_flow_recall(job); job->flow && patience && verdicts_ahead(job) && is_awaited(job);
+         patience--) {
         weir_flow_release(job);
         weir_yield();
         weir_flow_recall(job);
     }
-    if (job->flow)
-        apply_verdict(job);
+}
+
+void weir_accept_verdict(weir_job_ptr job)
+{
+    const WEIR_LOCAL struct weir_host *message = job->message;
+    /* A target may return the suspects that a dead host never read. They say nothing. */
+    int is_returned = message->failed && job->request->host_state == WEIR_HOST_DOWN;
+    int is_late = 0;
+
+    job->result->match_id = message->match_id;
+    job->result->classes = message->classes;
+    await_turn(job);
+    if (job->flow) {
+        if (is_returned)
+            weir_abandon_suspects(job);
+        is_late = !is_awaited(job);
+        if (!is_late)
+            apply_verdict(job);
+        keep_matches(job);
+    }
+    if (is_returned)
+        WEIR_COUNT(job, HOST_DOWN);
+    /* A late frame may repeat bytes that only a lost suspect had in its window. */
+    if (is_returned || is_late)
+        weir_fail(job, WEIR_OPEN_HOST_DOWN);
+    else if (message->failed)
+        weir_fail(job, WEIR_OPEN_HOST_OVERLOADED);
 }

@@ -4,13 +4,14 @@
 
 #include "microc/dpi.h"
 
-/* Finishes the message as a suspect about the job's own side, and pins what it may fetch. */
+/* Finishes the message as a suspect about the job's own side, and pins what it may fetch.
+ * If the host cannot take it, the failure setting decides. */
 void weir_send_suspect(weir_job_ptr job);
 
 /* Fills the frame from the store and sends it back. */
 void weir_answer_fetch(weir_job_ptr job);
 
-/* Finds a verdict's flow, and applies the verdict to it in its turn. */
+/* Finds a verdict's flow, and applies the verdict to it in its turn and to the result. */
 void weir_accept_verdict(weir_job_ptr job);
 
 #endif

@@ -1,12 +1,15 @@
 # Each target compiles these against its own weir_platform.h.
 microc_sources = files(
   'candidate.c',
+  'classify.c',
   'dpi.c',
+  'failure.c',
   'filter.c',
   'flow_table.c',
   'handshake.c',
   'host_link.c',
   'lock.c',
+  'pass.c',
   'pressure.c',
   'scan.c',
   'steering.c',

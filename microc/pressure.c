@@ -53,7 +53,8 @@ static void give_way(weir_job_ptr job, weir_flow_ptr flow, uint32_t allowance)
     weir_stream_trim(job, first, second);
     weir_stream_trim(job, second, first);
     if (WEIGHT(flow) > allowance) {
-        if (first->high != first->edge || second->high != second->edge)
+        if (first->high != first->edge || second->high != second->edge ||
+            (first->flags | second->flags) & WEIR_SIDE_OWES)
             flow->flags |= WEIR_FLOW_FAULTY;
         weir_stream_forget(job, first);
         weir_stream_forget(job, second);

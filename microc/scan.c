@@ -37,7 +37,7 @@ void weir_scan_lanes(WEIR_LOCAL struct weir_scan *scan, const WEIR_MEM uint8_t *
 {
     uint32_t done = 0;
 
-    if (WEIR_WITH_LANES && length >= FEWEST_BYTES) {
+    if (length >= FEWEST_BYTES) {
         const WEIR_MEM uint16_t *transitions = scan->transitions;
         WEIR_MEM uint32_t *next_hit = scan->next_hit;
         uint32_t first_accepting = scan->first_accepting;

@@ -36,6 +36,7 @@ struct weir_armed {
 
 /* What the filter has seen of a stream, or of one payload. */
 struct weir_watch {
+    uint32_t edition; /* Of the bank that the rest refers to. */
     uint32_t state;
     uint32_t armed_count;
     /* Once the slots overflow, everything is a suspect up to here. */
@@ -66,11 +67,13 @@ struct weir_classified {
 #define WEIR_SIDE_BEGUN 0x40u       /* Its first byte was looked at. */
 #define WEIR_SIDE_HANDED_OVER 0x80u /* That byte may begin a protocol that rules inspect. */
 #define WEIR_SIDE_FOLLOWED 0x100u
-#define WEIR_SIDE_SKIPPING 0x200u /* Up to `wanted_from`. */
-#define WEIR_SIDE_ENDED 0x400u    /* The parser was told of its FIN. */
-#define WEIR_SIDE_JOINED 0x800u   /* It has sent an ACK without a SYN. */
-#define WEIR_SIDE_ASKING 0x1000u  /* It has sent a SYN for another connection. */
-#define WEIR_SIDE_REVISIT 0x2000u /* It spoke before the protocol was known. */
+#define WEIR_SIDE_SKIPPING 0x200u    /* Up to `wanted_from`. */
+#define WEIR_SIDE_ENDED 0x400u       /* The parser was told of its FIN. */
+#define WEIR_SIDE_JOINED 0x800u      /* It has sent an ACK without a SYN. */
+#define WEIR_SIDE_ASKING 0x1000u     /* It has sent a SYN for another connection. */
+#define WEIR_SIDE_REVISIT 0x2000u    /* It spoke before the protocol was known. */
+#define WEIR_SIDE_OVERLOOKED 0x4000u /* New rules may inspect its protocol. */
+#define WEIR_SIDE_OWES 0x8000u       /* The host has yet to judge it from `owed_from` on. */
 
 #define WEIR_SENT_SYN(side) (!(~(side)->flags & (WEIR_SIDE_SEEN | WEIR_SIDE_SYN)))
 
@@ -97,6 +100,11 @@ struct weir_side {
     uint16_t suspects;
     uint16_t verdicts;
     uint32_t pinned_from; /* While those two differ, the host may fetch from here on. */
+    uint32_t asked_at;    /* When the last suspect left. */
+    uint32_t owed_from;
+
+    uint32_t edition;  /* Of the bank that its last packet met. */
+    uint32_t services; /* That bank's. */
 
     uint32_t wanted_from;
     uint32_t fin_at;
@@ -116,6 +124,7 @@ struct weir_side {
 #define WEIR_FLOW_ENCRYPTED 0x80u
 
 #define WEIR_BOTH_SIDES 3u
+#define WEIR_EVERY_GATE 0xffffffffu
 
 /* Sides are in the order of the key. Writing anything but a side takes both locks. */
 struct weir_flow {
@@ -128,6 +137,7 @@ struct weir_flow {
     uint32_t flags;
     uint32_t client;
     uint32_t gates;
+    uint32_t gates_edition; /* Each bank numbers them anew. 0 until the first verdict. */
     uint32_t service;
     uint32_t classes;
     uint32_t match_id;

@@ -2,19 +2,35 @@
 
 #include "microc/filter.h"
 #include "microc/flow_table.h"
+#include "microc/pass.h"
 #include "microc/store.h"
 #include "microc/stream.h"
 
 #define FOLLOWING (WEIR_SIDE_FOLLOWED | WEIR_SIDE_SKIPPING)
 
-static int may_open_a_protocol(weir_job_ptr job)
+void weir_meet_bank(weir_job_ptr job)
+{
+    weir_side_ptr own = job->own;
+    uint32_t services = weir_group(job)->services;
+    uint32_t added = services & ~own->services;
+
+    if (job->flow->service > WEIR_SERVICE_FAILED)
+        added &= 1u << job->flow->service;
+    if (added && (own->flags & (WEIR_SIDE_BEGUN | WEIR_SIDE_FOLLOWED)) == WEIR_SIDE_BEGUN)
+        own->flags |= WEIR_SIDE_OVERLOOKED;
+    own->services = services;
+    own->edition = job->bank->edition;
+}
+
+/* `start` is where the message begins, if it is in a stream. */
+static int may_open_a_protocol(weir_job_ptr job, uint32_t start)
 {
     const WEIR_LOCAL struct weir_host *message = job->message;
     const WEIR_MEM struct nic_image *tables = &job->bank->tables;
     const WEIR_MEM struct nic_group *group = weir_group(job);
     const WEIR_MEM struct nic_opening *opening = tables->opening + group->openings.first;
     uint32_t byte = message->facts & WEIR_FACT_HAS_STREAM
-                        ? *weir_store_bytes(job, message->new_from)
+                        ? *weir_store_bytes(job, start)
                         : *weir_frame_bytes(job->frame, message->payload_offset);
     uint32_t left;
 
@@ -24,6 +40,24 @@ static int may_open_a_protocol(weir_job_ptr job)
             tables->half[opening->first_bytes.first + byte])
             return 1;
     return 0;
+}
+
+/* A parser can only join where a message begins, so this waits for a window with such a place. */
+static void look_again(weir_job_ptr job)
+{
+    weir_side_ptr own = job->own;
+    uint32_t start = 0;
+
+    if (job->message->facts & WEIR_FACT_HAS_STREAM) {
+        uint32_t stored = own->edge - WEIR_HISTORY_FROM(job);
+
+        start = own->anchors[own->edge - own->anchors[0] > stored];
+        if (own->edge - start - 1 >= stored)
+            return;
+    }
+    own->flags &= ~WEIR_SIDE_OVERLOOKED;
+    if (job->flow->service > WEIR_SERVICE_FAILED || may_open_a_protocol(job, start))
+        own->flags |= WEIR_SIDE_HANDED_OVER | WEIR_SIDE_FOLLOWED;
 }
 
 static int is_wanted(weir_job_ptr job, int at_host)
@@ -36,12 +70,19 @@ static int is_wanted(weir_job_ptr job, int at_host)
 
     if (has_bytes && !(own->flags & WEIR_SIDE_BEGUN)) {
         own->flags |= WEIR_SIDE_BEGUN;
-        if (job->flow->service <= WEIR_SERVICE_FAILED && may_open_a_protocol(job))
+        if (job->flow->service <= WEIR_SERVICE_FAILED &&
+            may_open_a_protocol(job, message->new_from))
             own->flags |= WEIR_SIDE_HANDED_OVER | WEIR_SIDE_FOLLOWED;
+    } else if (has_bytes && own->flags & WEIR_SIDE_OVERLOOKED) {
+        look_again(job);
     }
     if (!((own->flags | job->peer->flags) & WEIR_SIDE_HANDED_OVER))
         return 0;
 
+    /* A reset ends the messages of both sides. */
+    if (job->request->tcp_flags & WEIR_TCP_RST && message->facts & WEIR_FACT_HAS_STREAM &&
+        job->flow->flags & WEIR_FLOW_RESET && (own->flags | job->peer->flags) & WEIR_SIDE_FOLLOWED)
+        return 1;
     if ((own->flags & (WEIR_SIDE_FIN | WEIR_SIDE_ENDED)) == WEIR_SIDE_FIN &&
         own->fin_at == own->edge) {
         own->flags |= WEIR_SIDE_ENDED;
@@ -58,6 +99,8 @@ void weir_steer(weir_job_ptr job)
     WEIR_LOCAL struct weir_host *message = job->message;
     int at_host = WEIR_FLOW_AT_HOST(job->flow);
 
+    if (!job->request->signatures)
+        return;
     if (is_wanted(job, at_host)) {
         /* The filter's "no" spares the host a scan, unless the parser may yet change that. */
         if (job->stage != WEIR_STAGE_SUSPECT && !at_host &&
@@ -70,6 +113,9 @@ void weir_steer(weir_job_ptr job)
 
     /* The verdict on its way may open a gate or stop the flow, so data waits its turn. */
     if (at_host && (message->payload_length || message->views & WEIR_VIEW_STREAM))
+        job->stage = WEIR_STAGE_SUSPECT;
+    if (job->own->flags & WEIR_SIDE_OWES && message->facts & WEIR_FACT_HAS_STREAM &&
+        (message->payload_length || job->request->tcp_flags & WEIR_TCP_FIN))
         job->stage = WEIR_STAGE_SUSPECT;
 }
 
@@ -89,7 +135,7 @@ void weir_obey(weir_job_ptr job)
     if (steer & WEIR_STEER_BYPASS)
         flow->flags |= WEIR_FLOW_BYPASS;
     if (message->views & WEIR_VIEW_PROTOCOL) {
-        if (flow->service <= WEIR_SERVICE_FAILED && message->service > WEIR_SERVICE_FAILED &&
+        if (message->service != flow->service && message->service > WEIR_SERVICE_FAILED &&
             job->peer->edge != job->peer->floor)
             job->peer->flags |= WEIR_SIDE_REVISIT;
         flow->service = message->service % 32;
@@ -97,6 +143,11 @@ void weir_obey(weir_job_ptr job)
                    steer & WEIR_STEER_SKIP_CLIENT, message->client_wanted_from);
         steer_side(&flow->sides[!flow->client], steer & WEIR_STEER_FOLLOW_SERVER,
                    steer & WEIR_STEER_SKIP_SERVER, message->server_wanted_from);
+        /* The rules that had no use for the protocol are gone. */
+        if (message->generation != job->request->generation) {
+            job->own->flags |= WEIR_SIDE_OVERLOOKED;
+            job->peer->flags |= WEIR_SIDE_OVERLOOKED;
+        }
         if (steer & WEIR_STEER_ENCRYPTED)
             flow->flags |= WEIR_FLOW_ENCRYPTED;
     }

@@ -12,15 +12,16 @@
 
 #define PAYLOAD_VIEWS (WEIR_VIEW_PACKET | WEIR_VIEW_SEGMENT)
 
-void weir_stream_open(weir_side_ptr side, uint32_t start)
+void weir_stream_open(weir_job_ptr job, weir_side_ptr side, uint32_t start)
 {
     uint32_t i;
 
     side->flags = (side->flags & ~WEIR_SIDE_BEGUN) | WEIR_SIDE_OPEN;
-    side->floor = side->kept_from = side->edge = side->high = side->pinned_from = start;
+    side->floor = side->kept_from = side->edge = side->high = side->owed_from = start;
+    side->pinned_from = start - WEIR_WINDOW_BYTES;
     for (i = 0; i < WEIR_ANCHORS; i++)
         side->anchors[i] = start;
-    weir_watch_restart(&side->watch, start);
+    weir_watch_restart(job, &side->watch, start);
 }
 
 /* The receiver has all of the side's bytes before this. */
@@ -99,7 +100,7 @@ void weir_stream_trim(weir_job_ptr job, weir_side_ptr side, weir_side_ptr receiv
         keep = WEIR_EARLIER(keep, unacknowledged);
     }
     side->floor = keep = WEIR_LATER(keep, side->floor);
-    if (WEIR_AT_HOST(side))
+    if (WEIR_IS_PINNED(side))
         keep = WEIR_EARLIER(keep, side->pinned_from);
     if (WEIR_BEFORE(side->kept_from, keep)) {
         side->kept_from = keep;
@@ -171,7 +172,7 @@ static void jump(weir_job_ptr job, uint32_t to)
     move_edge(own, to);
     own->floor = to;
     own->flags |= WEIR_SIDE_GAPPED;
-    weir_watch_restart(&own->watch, to);
+    weir_watch_restart(job, &own->watch, to);
     weir_stream_trim(job, own, job->peer);
     WEIR_COUNT(job, GAPS_SKIPPED);
 }
@@ -201,7 +202,7 @@ int weir_stream_skip_gap(weir_job_ptr job)
     if (resume != own->edge)
         jump(job, resume);
     advance(job, weir_store_run_end(job, resume, 1));
-    weir_filter(job, WEIR_VIEW_STREAM);
+    weir_examine(job, WEIR_VIEW_STREAM);
     return 1;
 }
 
@@ -218,7 +219,7 @@ static void rewind_if_earlier(weir_job_ptr job)
         at - job->message->payload_at >= job->message->payload_length)
         return;
     weir_store_make_early(job);
-    weir_stream_open(own, at);
+    weir_stream_open(job, own, at);
     own->high = high;
 }
 
@@ -283,10 +284,10 @@ int weir_stream_segment(weir_job_ptr job)
         /* A keep-alive's byte is garbage, and would move the start of the stream. */
         if (end - at == 1 && job->peer->flags & WEIR_SIDE_JOINED &&
             job->peer->acknowledged == end) {
-            weir_filter(job, WEIR_VIEW_PACKET);
+            weir_examine(job, WEIR_VIEW_PACKET);
             return 1;
         }
-        weir_stream_open(own, at);
+        weir_stream_open(job, own, at);
     }
     /* The parser has finished, so a forged FIN would hide the rest. A keep-alive may follow. */
     if (job->request->enforce && own->flags & WEIR_SIDE_ENDED && WEIR_BEFORE(own->edge, end))
@@ -320,18 +321,18 @@ int weir_stream_segment(weir_job_ptr job)
     }
 
     if (release == own->edge) {
-        weir_filter(job, PAYLOAD_VIEWS | (judgement & ~CONTRADICTS));
+        weir_examine(job, PAYLOAD_VIEWS | (judgement & ~CONTRADICTS));
         return 1;
     }
     advance(job, release);
     if (release == end && !(judgement & CONTRADICTS)) {
         message->facts |= WEIR_FACT_PAYLOAD_IS_NEW;
-        if (at == message->new_from) {
-            weir_filter(job, PAYLOAD_VIEWS | WEIR_VIEW_STREAM);
+        if (at == message->new_from && WEIR_WATCH_IS_CURRENT(job)) {
+            weir_examine(job, PAYLOAD_VIEWS | WEIR_VIEW_STREAM);
             return 1;
         }
     }
-    weir_filter(job, PAYLOAD_VIEWS | (judgement & ~CONTRADICTS));
-    weir_filter(job, WEIR_VIEW_STREAM);
+    weir_examine(job, PAYLOAD_VIEWS | (judgement & ~CONTRADICTS));
+    weir_examine(job, WEIR_VIEW_STREAM);
     return 1;
 }

@@ -5,7 +5,7 @@
 #include "microc/dpi.h"
 
 /* Begins a side's stream at `start`. It must hold no bytes after its edge. */
-void weir_stream_open(weir_side_ptr side, uint32_t start);
+void weir_stream_open(weir_job_ptr job, weir_side_ptr side, uint32_t start);
 
 /* Notes the packet's ACK and FIN. */
 void weir_stream_track(weir_job_ptr job);

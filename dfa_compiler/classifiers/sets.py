@@ -17,7 +17,12 @@ def build_dfa(classifiers: Sequence[Classifier], most_states: int) -> Dfa:
     """Bit n of a state's `accepts` is the n-th classifier. There must be one."""
     parts = [(_build_one(it, 1 << n, most_states), it) for n, it in enumerate(classifiers)]
     parts.sort(key=lambda part: _memory(part[0]))
-    return _extend(parts[0][0], parts[1:], most_states)
+    dfa, rest = parts[0][0], parts[1:]
+    # An overflow is slow and most likely near the end, so the steps shrink towards it.
+    while rest:
+        step = len(rest) - len(rest) // 8 - (len(rest) > 1)
+        dfa, rest = _extend(dfa, rest[:step], most_states), rest[step:]
+    return dfa
 
 
 def _build_one(classifier: Classifier, bit: int, most_states: int) -> Dfa:

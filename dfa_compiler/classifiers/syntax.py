@@ -110,7 +110,9 @@ class _Parser:
             raise PatternError(f"groups are nested more than {_DEEPEST_GROUP} deep")
         branches: list[list[Node]] = [[]]
         while not self._syntax(rb"\)") and self._at < len(self._text):
-            if self._syntax(rb"\|"):
+            if plain := self._take(rb"\w+"):
+                branches[-1] += [OneOf(self._cased(1 << byte)) for byte in plain[0]]
+            elif self._syntax(rb"\|"):
                 branches.append([])
             elif bounds := self._quantifier():
                 branches[-1].append(Repeat(branches[-1].pop(), *bounds))

@@ -92,6 +92,7 @@ class Triggers:
         image: Image,
         probes: tuple[Span[Probe], Span[Probe]],
         openings: Span[Opening],
+        services: int,
         bit_of: dict[bytes, int],
     ) -> None:
         automaton = build_automaton(self._by_literal.keys() | self._other_literals)
@@ -110,6 +111,7 @@ class Triggers:
                 image.add_all(Output, outputs),
                 *probes,
                 openings,
+                services,
             )
         )
 

@@ -151,6 +151,8 @@ class Group:
     payload_probes: Span[Probe]
     """Their source is START. Sorted by offset."""
     openings: Span[Opening]
+    services: int
+    """A bit for each Service that the rules inspect."""
 
 
 LAYOUT = Layout(

@@ -139,7 +139,8 @@ def build_nic_tables(rules: Sequence[Rule], byte_order: ByteOrder = "<") -> NicT
     groups = [Triggers(entries[transport]) for transport in Transport]
     probes = [triggers.add_probes(image) for triggers in groups]
     for transport, triggers, spans in zip(Transport, groups, probes, strict=True):
-        triggers.add_group(image, spans, add_openings(image, services, transport), maker.bit_of)
+        openings = add_openings(image, services, transport)
+        triggers.add_group(image, spans, openings, sum(1 << it for it in services), maker.bit_of)
     return NicTables(
         image.to_bytes(byte_order),
         group_prefixes(maker.source_groups),

@@ -4,7 +4,7 @@
 
 #include "tests/microc/rig.h"
 
-#define MOST_TESTS 64
+#define MOST_TESTS 128
 
 static struct {
     const char *name;

@@ -1,5 +1,5 @@
 engine_tables = custom_target(
-  input: ['write_tables.py', 'engine.rules'],
+  input: ['write_tables.py', 'engine.rules', 'other.rules'],
   output: ['little_endian.tables', 'big_endian.tables'],
   command: [python, '@INPUT@', '@OUTPUT@'],
   build_always_stale: true,
@@ -8,11 +8,15 @@ engine_tables = custom_target(
 
 engine_test_sources = [
   files(
+    'classify_test.c',
+    'failure_test.c',
     'filter_test.c',
     'flow_test.c',
+    'generation_test.c',
     'host_link_test.c',
     'main.c',
     'platform.c',
+    'report_test.c',
     'rig.c',
     'scan_test.c',
     'steering_test.c',
@@ -21,6 +25,7 @@ engine_test_sources = [
     'threads_test.c',
   ),
   nic_tables_sources,
+  files('../../targets/hosted/report.c'),
 ]
 test_platform = declare_dependency(
   compile_args: '-D_GNU_SOURCE',

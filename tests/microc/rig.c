@@ -11,9 +11,13 @@
 #define SERVER_START 0x7ffffff0u
 
 struct weir_engine engine;
+struct settings settings;
 uint32_t clock_seconds;
 
-static struct weir_bank bank;
+static struct {
+    const void *start;
+    size_t size;
+} images[IMAGE_COUNT];
 static enum mode current_mode;
 
 static void *allocate(size_t size)
@@ -26,13 +30,26 @@ static void *allocate(size_t size)
 
 void load_tables(const char *path)
 {
-    static uint32_t image[1 << 16];
+    static uint32_t words[1 << 17];
+    const uint32_t *next = words;
     FILE *file = fopen(path, "rb");
 
     CHECK(file);
-    size_t size = fread(image, 1, sizeof image, file);
-    CHECK(feof(file) && !fclose(file));
-    CHECK(!weir_bank_open(&bank, image, size, NULL, 0));
+    CHECK(fread(words, 1, sizeof words, file) && feof(file) && !fclose(file));
+    for (int i = 0; i < IMAGE_COUNT; i++) {
+        images[i].size = *next++;
+        images[i].start = next;
+        next += images[i].size / sizeof *next;
+    }
+}
+
+void reload(enum image rules, enum image classifiers)
+{
+    struct weir_bank *banks = engine.config.banks;
+
+    banks[settings.generation++ % 2] = (struct weir_bank){0};
+    CHECK(!weir_bank_open(&banks[settings.generation % 2], images[rules].start, images[rules].size,
+                          images[classifiers].start, images[classifiers].size));
 }
 
 void start_engine(enum mode mode, uint32_t buckets, uint32_t blocks)
@@ -41,7 +58,6 @@ void start_engine(enum mode mode, uint32_t buckets, uint32_t blocks)
     current_mode = mode;
     clock_seconds = 1000;
     engine.config = (struct weir_config){
-        .banks = {bank},
         .buckets = allocate(buckets * sizeof(struct weir_bucket)),
         .bucket_mask = buckets - 1,
         .flows = allocate((buckets * WEIR_WAYS + 1) * sizeof(struct weir_flow)),
@@ -49,6 +65,9 @@ void start_engine(enum mode mode, uint32_t buckets, uint32_t blocks)
         .block_count = blocks,
         .midstream = mode == INLINE,
     };
+    settings = (struct settings){
+        .scope = WEIR_SCOPE_STREAMS, .signatures = 1, .final_classes = WEIR_CLASS_DROP};
+    reload(ENGINE_RULES, NO_CLASSIFIERS);
 }
 
 static uint32_t list_length(uint32_t block)
@@ -81,6 +100,26 @@ void stop_engine(void)
     engine = (struct weir_engine){0};
 }
 
+static void apply_settings(struct packet *packet)
+{
+    struct weir_dpi_request *request = &packet->request;
+
+    request->generation = settings.generation;
+    request->scope = settings.scope;
+    request->rule_set = settings.rule_set;
+    request->signatures = settings.signatures;
+    request->fails_open = settings.fails_open;
+    request->host_state = settings.host_state;
+    request->final_classes = settings.final_classes;
+    if (packet->message.kind == WEIR_KIND_WIRE) {
+        /* As on a card, what P4 does not set is garbage. */
+        memset(&packet->message, 0xa5, sizeof packet->message);
+        packet->message.kind = WEIR_KIND_WIRE;
+        packet->message.generation = settings.generation;
+    }
+    memset(&packet->result, 0xa5, sizeof packet->result);
+}
+
 /* The two parts of the frame are allocated apart, so that a sanitizer sees a read across them. */
 static void run_frame(struct packet *packet, uint8_t *bytes, uint32_t length)
 {
@@ -96,6 +135,7 @@ static void run_frame(struct packet *packet, uint8_t *bytes, uint32_t length)
         .result = &packet->result,
     };
 
+    apply_settings(packet);
     memset(job.scratch, 0xa5, sizeof *job.scratch);
     memcpy(frame.front, bytes, front);
     memcpy(frame.back, bytes + front, length - front);
@@ -125,7 +165,6 @@ struct packet segment(const struct connection *connection, enum end sender, uint
                                .l3_offset = 14,
                                .l4_offset = 34,
                                .payload_offset = HEADER_BYTES,
-                               .scope = WEIR_SCOPE_STREAMS,
                                .enforce = current_mode == INLINE,
                            }};
 }

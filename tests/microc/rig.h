@@ -21,6 +21,27 @@ enum end {
     SERVER
 };
 
+/* The images of write_tables.py. */
+enum image {
+    ENGINE_RULES,
+    OTHER_RULES,
+    NO_CLASSIFIERS,
+    CLASSIFIERS,
+    OTHER_CLASSIFIERS,
+    IMAGE_COUNT
+};
+
+/* What the P4 tables would put in each request. */
+struct settings {
+    uint8_t generation;
+    uint8_t scope;
+    uint8_t rule_set;
+    uint8_t signatures;
+    uint8_t fails_open;
+    uint8_t host_state;
+    uint32_t final_classes;
+};
+
 struct connection {
     uint16_t client_port;
     uint32_t start[2]; /* Of each end's stream. */
@@ -35,12 +56,16 @@ struct packet {
 };
 
 extern struct weir_engine engine;
+extern struct settings settings;
 extern uint32_t clock_seconds;
 
 #define COUNTED(name) engine.counters[WEIR_COUNT_##name]
 
 void load_tables(const char *path);
 void start_engine(enum mode mode, uint32_t buckets, uint32_t blocks);
+
+/* Begins the next generation, and empties the bank of the last. */
+void reload(enum image rules, enum image classifiers);
 
 /* Checks that no lock is held and no block is lost, and frees the engine. */
 void stop_engine(void);

@@ -7,9 +7,11 @@
 static uint32_t scan_to_states(bool in_lanes, uint32_t state, const uint8_t *bytes, uint32_t length,
                                uint32_t states[WEIR_PIECE])
 {
-    const struct nic_group *group = &engine.config.banks[0].tables.group[NIC_TRANSPORT_TCP];
+    const struct nic_group *group =
+        &engine.config.banks[settings.generation % 2].tables.group[NIC_TRANSPORT_TCP];
     uint32_t hits[WEIR_MOST_HITS];
-    struct weir_scan scan = {engine.config.banks[0].tables.half + group->transitions.first,
+    struct weir_scan scan = {engine.config.banks[settings.generation % 2].tables.half +
+                                 group->transitions.first,
                              group->first_accepting, state, hits};
 
     if (in_lanes)

@@ -94,3 +94,12 @@ TEST(the_parser_hears_of_a_fin_once_it_is_in_order_and_nothing_follows_inline)
     acknowledge(&c, SERVER, 0, 9, 0);
     CHECK(is_forwarded(send_text(&c, CLIENT, 8, "k")));
 }
+
+TEST(the_parser_hears_of_a_reset_that_is_in_sequence)
+{
+    struct connection c = begin(INLINE);
+
+    steer(send_text(&c, CLIENT, 0, "SSH-"), FOLLOW_BOTH, 0);
+    CHECK(!is_suspect(run_packet(segment(&c, CLIENT, 5000, WEIR_TCP_RST), "", 0)));
+    CHECK(is_followed(run_packet(segment(&c, CLIENT, 4, WEIR_TCP_RST), "", 0)));
+}
