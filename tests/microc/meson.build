@@ -84,3 +84,26 @@ if get_option('b_sanitize') == 'none'
     )
   endif
 endif
+
+# weir-dpdk with smaller externs, for test_features.py.
+if get_option('b_sanitize') == 'none'
+  foreach left_out : [
+    ['filter'],
+    ['placement'],
+    ['arming'],
+    ['lanes', 'classifiers'],
+    ['placement', 'arming', 'lanes', 'classifiers'],
+  ]
+    switches = []
+    foreach feature : left_out
+      switches += '-DWEIR_WITH_@0@=0'.format(feature.to_upper())
+    endforeach
+    executable(
+      'without_' + '_'.join(left_out),
+      microc_sources,
+      c_args: switches,
+      dependencies: dpdk_program,
+      override_options: ['optimization=1', 'debug=false'],
+    )
+  endforeach
+endif
