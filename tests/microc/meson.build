@@ -103,6 +103,7 @@ if get_option('b_sanitize') == 'none'
       microc_sources,
       c_args: switches,
       dependencies: dpdk_program,
+      implicit_include_directories: false,
       override_options: ['optimization=1', 'debug=false'],
     )
   endforeach
