@@ -44,7 +44,9 @@ def running_weir() -> Iterator[str]:
         command = ["unshare", "--net", "sh", "-ec", WIRE, "sh", str(WEIR), "run", "--ips"]
         command += ["-i", "a", "-i", "b", "-S", str(RULES), "-l", folder, "--p4runtime", address]
         environment = {**os.environ, "WEIR_RUN_DIR": folder}
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as weir:
+        with subprocess.Popen(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, env=environment
+        ) as weir:
             try:
                 said = ""
                 for line in weir.stderr or ():
