@@ -30,6 +30,7 @@ class Table:
     name: str
     fields: tuple[MatchField, ...]
     actions: Mapping[str, Action]
+    is_const: bool = False
 
     @functools.cached_property
     def has_priorities(self) -> bool:
@@ -92,6 +93,7 @@ def _table(table: dict[str, Any], actions: Mapping[int, Action]) -> Table:
         table["preamble"]["name"],
         fields,
         {action.name: action for action in own_actions},
+        table.get("isConstTable", False),
     )
 
 

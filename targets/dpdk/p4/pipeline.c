@@ -159,22 +159,3 @@ struct p4_losses p4_pipeline_losses(const struct p4_pipeline *pipeline)
     }
     return losses;
 }
-
-bool p4_pipeline_run(struct p4_pipeline *pipeline, uint32_t ingress_port, const uint8_t *frame,
-                     uint32_t length, void *extern_context, struct p4_output *out)
-{
-    struct p4_worker *worker =
-        pipeline->workers ? pipeline->workers : p4_pipeline_add_worker(pipeline);
-
-    if (!worker)
-        return false;
-    p4_worker_enter(worker);
-
-    const struct p4_output *first =
-        p4_worker_run(worker, ingress_port, frame, length, 0, extern_context);
-
-    p4_worker_leave(worker);
-    if (first)
-        *out = *first;
-    return first != NULL;
-}

@@ -96,8 +96,4 @@ const struct p4_output *p4_worker_run(struct p4_worker *worker, uint32_t ingress
 bool p4_worker_override(struct p4_worker *worker, uint32_t table_id, uint32_t action_id,
                         const uint64_t *parameters);
 
-/* For a pipeline that one thread both loads and runs. Gives only the first output, at time 0. */
-bool p4_pipeline_run(struct p4_pipeline *pipeline, uint32_t ingress_port, const uint8_t *frame,
-                     uint32_t length, void *extern_context, struct p4_output *out);
-
 #endif

@@ -115,7 +115,8 @@ static void merge_changes(struct p4_table_edit *edit, const uint64_t *const *sor
     size_t next_old = 0;
 
     for (size_t i = 0; i < edit->changes.count; i++) {
-        if (sorted[i + 1] && !p4_compare_identities(sorted[i], sorted[i + 1], edit->description))
+        if (i + 1 < edit->changes.count &&
+            !p4_compare_identities(sorted[i], sorted[i + 1], edit->description))
             continue;
 
         const uint64_t *earlier = NULL;

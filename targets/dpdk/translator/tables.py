@@ -1,6 +1,7 @@
 """The tables that exist at run time: their key layout, and what the runtime is told of them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from control_plane.p4_entries import (
     Exact,
@@ -141,7 +142,7 @@ class Table:
             "size": self.size,
             "key_words": self.key_words,
             "action_words": self.action_words,
-            "const_entries": int("entries" in self._table),
+            "const_entries": int(self._schema.is_const),
             "const_default": int(self._table["default_entry"]["action_const"]),
             "has_cells": int(has_cells),
             "fields": _array("struct p4_field_description", fields),
@@ -159,7 +160,7 @@ class Table:
         for entry in given:
             keys = zip(entry["match_key"], self._schema.fields, strict=True)
             match = {field.name: found for key, field in keys if (found := _match(key, field))}
-            priority = worst - entry["priority"] if self._schema.has_priorities else 0
+            priority = worst + 1 - entry["priority"] if self._schema.has_priorities else 0
             entries.append(
                 TableEntry(self.name, match, *self._call(entry["action_entry"]), priority)
             )
@@ -183,7 +184,7 @@ class Table:
             )
         )
         if public is not None:
-            fields = _public_fields(fields, public)
+            _check_agreement(fields, public)
         # No P4Info id is as small as those that a hidden table and its actions get.
         actions = {
             action["name"]: p4info.Action(
@@ -193,7 +194,11 @@ class Table:
             )
             for position, action in enumerate(self.actions)
         }
-        return p4info.Table(public.id if public else self.index + 1, self.name, fields, actions)
+        if public is None:
+            return p4info.Table(
+                self.index + 1, self.name, fields, actions, "entries" in self._table
+            )
+        return replace(public, actions=actions)
 
     def _key_word(self, word: int) -> str:
         parts = []
@@ -205,9 +210,7 @@ class Table:
         return " | ".join(parts)
 
 
-def _public_fields(
-    fields: Sequence[p4info.MatchField], public: p4info.Table
-) -> tuple[p4info.MatchField, ...]:
+def _check_agreement(fields: Sequence[p4info.MatchField], public: p4info.Table) -> None:
     """Only the P4Info tells an optional field from a ternary one."""
     for field in public.fields:
         if field.kind not in _KINDS:
@@ -218,7 +221,6 @@ def _public_fields(
     ]
     if shapes[0] != shapes[1]:
         raise UnsupportedError("table whose key differs from its P4Info", public.name)
-    return public.fields
 
 
 def read_tables(
