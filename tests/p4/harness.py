@@ -13,6 +13,7 @@ from targets.dpdk.translator.translation import Translation
 
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
+STRUCTS = "p4src/dpi_headers.h"
 FEATURES = Program(HERE / "programs" / "features.p4")
 STATEFUL = Program(HERE / "programs" / "stateful.p4")
 
@@ -22,20 +23,23 @@ def compiled(program):
     return json.loads(program.bmv2_json.read_text()), json.loads(program.p4info.read_text())
 
 
-def build(folder, bmv2_json, interface):
-    """Translates a program, and builds its harness under ASan and UBSan."""
+def translate(folder, bmv2_json, interface):
+    """Returns the C files of a program's pipeline, which need `folder` on the include path."""
     generated = folder / "targets/dpdk/p4"
     generated.mkdir(parents=True)
     (folder / "p4src").mkdir()
-    structs = "p4src/dpi_headers.h"
     translation = Translation(bmv2_json, interface)
-    (generated / "program.h").write_text(translation.header(structs))
+    (generated / "program.h").write_text(translation.header(STRUCTS))
     (generated / "program.c").write_text(translation.source())
-    c_headers.write_header(folder / structs, bmv2_json, c_headers.structs(bmv2_json))
+    c_headers.write_header(folder / STRUCTS, bmv2_json, c_headers.structs(bmv2_json))
+    return [generated / "program.c", *ROOT.glob("targets/dpdk/p4/*.c")]
 
-    sources = [generated / "program.c", HERE / "harness.c", *ROOT.glob("targets/dpdk/p4/*.c")]
+
+def build(folder, bmv2_json, interface):
+    """Translates a program, and builds its harness under ASan and UBSan."""
+    sources = [*translate(folder, bmv2_json, interface), HERE / "harness.c"]
     if c_headers.extern_arguments(bmv2_json):
-        codec = c_headers.codec(bmv2_json, "host_t", structs)
+        codec = c_headers.codec(bmv2_json, "host_t", STRUCTS)
         c_headers.write_header(folder / "p4src/dpi_codec.h", bmv2_json, codec)
         sources.append(HERE / "mock_extern.c")
     flags = ["-O1", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", f"-I{folder}", f"-I{ROOT}"]
