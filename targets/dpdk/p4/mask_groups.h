@@ -21,7 +21,7 @@ struct p4_gate {
 
 static inline bool p4_gate_admits(struct p4_gate gate, uint64_t first_word)
 {
-    return gate.is_open || (gate.bits & first_word) != 0;
+    return ((gate.bits & first_word) | gate.is_open) != 0;
 }
 
 struct p4_mask_group {
@@ -80,7 +80,8 @@ P4_LOOKUP const uint64_t *p4_mask_groups_find(const struct p4_mask_groups *group
         return NULL;
     for (size_t i = 0; i < groups->count && groups->groups[i].top_priority >= priority_to_win;
          i++) {
-        if (!p4_gate_admits(groups->groups[i].gate, key[0]))
+        /* Hashing one word costs no more than the gate does. */
+        if (key_words > 1 && !p4_gate_admits(groups->groups[i].gate, key[0]))
             continue;
 
         const uint64_t *row = *p4_mask_group_slot(&groups->groups[i], key, key_words);
