@@ -107,3 +107,5 @@ sanitized: $(SANITIZE)/build.ninja
 $(EXAMPLE_PCAP): examples/make_capture.py | venv $(VENV)/has-examples
 	@mkdir -p $(@D)
 	$(BIN)/python examples/make_capture.py $@
+
+include $(wildcard targets/*/targets.mk)
