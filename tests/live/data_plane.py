@@ -18,6 +18,7 @@ from control_plane.p4_entries import Exact, TableEntry
 from control_plane.pipeline_entries import initial_entries
 from control_plane.rule_inputs import RuleInputs
 from tests.live.network import DEADLINE, SERVER, wait_until
+from tests.support.frames import UDP, Packet
 
 
 @functools.cache
@@ -94,8 +95,8 @@ class DataPlane:
         parts = []
         for name, process in ("nic", self.nic_process), ("host", self.host_process):
             process.send_signal(signal.SIGTERM)
-            _, self.complaints = process.communicate(timeout=DEADLINE)
-            assert (process.returncode, self.complaints) == (0, "")
+            _, complaints = process.communicate(timeout=DEADLINE)
+            assert (process.returncode, complaints) == (0, "")
             parts.append(json.loads((self.folder / f"{name}.json").read_text()))
         return dpdk_target.merge_stats(*parts)
 
@@ -114,6 +115,17 @@ def _wait_for_answer(client, process):
             return None
 
     wait_until(answers, "the control socket")
+
+
+def pause(process):
+    process.send_signal(signal.SIGSTOP)
+    tasks = Path(f"/proc/{process.pid}/task")
+    wait_until(lambda: all(" T " in stat.read_text() for stat in tasks.glob("*/stat")))
+
+
+def datagram(payload, **fields):
+    fields = {"source_port": 1000, "destination_port": 2000, **fields}
+    return Packet(protocol=UDP, payload=payload, **fields).frame()
 
 
 def connect(wire, address=SERVER, port=0, source=None):
@@ -140,10 +152,3 @@ def transfer(sender, receiver, data):
     return arrived
 
 
-def retransmissions(namespace):
-    names, values = (
-        line.split()
-        for line in namespace.run("cat", "/proc/net/snmp").stdout.splitlines()
-        if line.startswith("Tcp:")
-    )
-    return int(values[names.index("RetransSegs")])

@@ -8,18 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from tests.live.data_plane import DataPlane, connect, forward, transfer
+from tests.live.data_plane import DataPlane, connect, datagram, forward, pause, transfer
 from tests.live.network import CLIENT, DEADLINE, SERVER, SERVER6, SOL_PACKET, wait_until
-from tests.support.frames import ACK, SYN, UDP, Packet
+from tests.support.frames import ACK, SYN, Packet
 
 UDP_SEGMENT = 103
 PACKET_AUXDATA = 8
 DATA = random.Random(1).randbytes(1 << 20)
-
-
-def datagram(payload, **fields):
-    fields = {"source_port": 1000, "destination_port": 2000, **fields}
-    return Packet(protocol=UDP, payload=payload, **fields).frame()
 
 
 def assert_lossless(stats):
@@ -147,7 +142,7 @@ def test_a_third_port_and_promiscuous_mode(wire, tmp_path):
 def test_a_tap_is_silent_and_orders_its_two_directions(wire, tmp_path, workers):
     plane = DataPlane(wire.middle, tmp_path, ips=False, workers=workers).start()
     client, server = wire.client.packet_socket(), wire.server.packet_socket()
-    plane.nic_process.send_signal(signal.SIGSTOP)
+    pause(plane.nic_process)
     for number in range(1, 101):
         ends = {"source": f"10.0.0.{number}", "source_port": 1000, "destination_port": 2000}
         back = {"destination": ends["source"], "source_port": 2000, "destination_port": 1000}
@@ -226,8 +221,7 @@ def test_port_drops_counts_what_overflowed_or_could_not_be_sent(network, tmp_pat
     plane = DataPlane(wire.middle, tmp_path).start()
     wire.middle.ip("link set dev b mtu 1500")
     client, frame = wire.client.packet_socket(), datagram(bytes(8900))
-    plane.nic_process.send_signal(signal.SIGSTOP)
-    wait_until(lambda: " T " in Path(f"/proc/{plane.nic_process.pid}/stat").read_text())
+    pause(plane.nic_process)
     for _ in range(9000):
         client.send(frame)
     plane.nic_process.send_signal(signal.SIGCONT)

@@ -13,7 +13,7 @@
 
 #define JUMBO_MTU 9000
 /* One buffer holds a jumbo frame, so no driver has to scatter. */
-#define BUFFER_BYTES (RTE_PKTMBUF_HEADROOM + 9728)
+#define JUMBO_BUFFER_BYTES (RTE_PKTMBUF_HEADROOM + 9728)
 #define DESCRIPTORS 1024
 #define SEND_PATIENCE (2 * MILLISECOND)
 
@@ -224,7 +224,8 @@ static int configure(struct port *port, struct device *device)
 
     uint32_t by_length = info.max_rx_pktlen - RTE_ETHER_HDR_LEN - RTE_ETHER_CRC_LEN;
     uint32_t longest = info.max_mtu == UINT16_MAX ? by_length : info.max_mtu;
-    port->mtu = config.rxmode.mtu = RTE_MIN(longest, (uint32_t)JUMBO_MTU);
+    port->mtu = config.rxmode.mtu =
+        longest >= JUMBO_MTU ? JUMBO_MTU : RTE_MIN(longest, (uint32_t)RTE_ETHER_MTU);
     return rte_eth_dev_configure(device->id, device->receive_queues, device->send_queues, &config);
 }
 
@@ -236,9 +237,10 @@ static int set_up_queues(struct port *port, struct device *device)
     int failure = rte_eth_dev_adjust_nb_rx_tx_desc(device->id, &in, &out);
     uint32_t buffers = device->receive_queues * in + device->send_queues * out +
                        port->config.queues * 16 * PORT_BURST;
+    uint16_t size = port->mtu == JUMBO_MTU ? JUMBO_BUFFER_BYTES : RTE_MBUF_DEFAULT_BUF_SIZE;
 
     (void)snprintf(name, sizeof name, "port%u", device->id);
-    device->pool = rte_pktmbuf_pool_create(name, buffers, 4 * PORT_BURST, 0, BUFFER_BYTES, socket);
+    device->pool = rte_pktmbuf_pool_create(name, buffers, 4 * PORT_BURST, 0, size, socket);
     if (!device->pool)
         return -rte_errno;
     for (uint16_t i = 0; i < device->receive_queues && !failure; i++)
