@@ -15,7 +15,7 @@ void matcher_prepare(struct matcher *matcher, const struct options *options, uin
 {
     matcher->config = (struct host_group_config){
         .workers = workers,
-        .flow_handles = NIC_FLOW_HANDLES,
+        .flow_handles = options->port_count ? WEIR_HANDLE_MASK + 1 : NIC_FLOW_HANDLES,
         .eve_path = options->eve,
         .fast_log_path = options->fast_log,
         .logs_payload = options->log_payload,

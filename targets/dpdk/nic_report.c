@@ -2,6 +2,7 @@
 #include <arpa/inet.h>
 #include <stdlib.h>
 
+#include "p4src/ids.p4"
 #include "targets/dpdk/nic.h"
 #include "targets/dpdk/stats.h"
 #include "targets/hosted/report.h"
@@ -36,12 +37,28 @@ void nic_report(struct nic *nic, json_t *stats)
         [WEIR_OUTCOME_DENIED] = "denied",
         [WEIR_OUTCOME_FAULT] = "fault",
     };
+    static const char *const treatment_names[WEIR_TREATMENT_COUNT] = {
+        [WEIR_TREATMENT_REPORTED] = "reported",     [WEIR_TREATMENT_WITHIN_LIMIT] = "within_limit",
+        [WEIR_TREATMENT_OVER_LIMIT] = "over_limit", [WEIR_TREATMENT_REDIRECTED] = "redirected",
+        [WEIR_TREATMENT_REPLIED] = "replied",       [WEIR_TREATMENT_MARKED] = "marked",
+        [WEIR_TREATMENT_MIRRORED] = "mirrored",
+    };
+    const struct p4_pipeline *pipeline = nic->pipeline;
 
     for (uint32_t i = 0; i < nic->core_count; i++)
         report_core(&nic->cores[i], stats);
     for (int i = 0; i < WEIR_OUTCOME_COUNT; i++)
         stats_add(stats_section(stats, "outcomes"), outcome_names[i],
-                  p4_counter_read(nic->pipeline, P4_COUNTER_OUTCOMES, i));
+                  p4_counter_read(pipeline, COUNTER_OUTCOMES, i));
+    for (int i = 0; i < WEIR_TREATMENT_COUNT; i++)
+        stats_add(stats_section(stats, "treatments"), treatment_names[i],
+                  p4_counter_read(pipeline, COUNTER_TREATMENTS, i));
+
+    json_t *counters = stats_section(stats, "nic");
+    stats_add(counters, "unopened_host_down",
+              p4_counter_read(pipeline, COUNTER_UNOPENED, WEIR_HOST_DOWN));
+    stats_add(counters, "unopened_host_overloaded",
+              p4_counter_read(pipeline, COUNTER_UNOPENED, WEIR_HOST_OVERLOADED));
 }
 
 void nic_report_state(const struct nic *nic, json_t *stats)

@@ -150,5 +150,3 @@ def transfer(sender, receiver, data):
         arrived = stream.read(len(data))
         sending.result()
     return arrived
-
-

@@ -12,16 +12,13 @@ import pytest
 from control_plane.control_socket import ControlSocket
 from control_plane.drivers.interface import (
     Change,
-    CloneSession,
     DriverError,
     Operation,
     Rates,
-    Replica,
     TargetFullError,
     UnreachableError,
 )
 from control_plane.host_matcher import HostMatcher
-from control_plane.p4_entries import Lpm, TableEntry, Ternary
 from dfa_compiler.host.policy import RuleClasses, encode_host_policy
 from p4src.p4info import weir_schema
 from tests.live.data_plane import (
@@ -33,7 +30,7 @@ from tests.live.data_plane import (
     pause,
     transfer,
 )
-from tests.live.network import CLIENT, SERVER, wait_until
+from tests.live.network import CLIENT, DEADLINE, SERVER, wait_until
 
 ATTACK, PLAIN = datagram(b"datagram-attack"), datagram(b"plain", source_port=1)
 
@@ -69,10 +66,33 @@ def test_writes_counters_and_flows(wire, plane, ends):
     sender, receiver = connect(wire, port=80)
     transfer(sender, receiver, b"hello")
     (flow,) = (flow for flow in plane.nic.flows(9) if flow["proto"] == "TCP")
-    assert (flow["src_ip"], flow["dest_ip"], flow["dest_port"]) == (CLIENT, SERVER, 80)
+    assert (flow["src_ip"], flow["dest_ip"], flow["dest_port"]) == (CLIENT, DEADLINE, SERVER, 80)
     assert (flow["state"], flow["bytes_toserver"]) == ("established", 5)
     assert len(plane.nic.flows(1)) == 1
     assert plane.nic.stats()["pools"]["flows"] == {"used": 3, "size": 1_966_080}
+
+
+def test_meters_registers_and_digests(plane, ends):
+    client, server = ends
+    schema = weir_schema()
+    register = schema.registers["diversion_clients"].id
+    plane.nic.write_registers(register, range(2, 4), 1 << 100)
+    assert plane.nic.read_registers(register, range(1, 4)) == [0, 1 << 100, 1 << 100]
+
+    assert plane.nic.take_digests(0.01) == []
+    client.send(ATTACK)
+    (digest,) = plane.nic.take_digests(DEADLINE)
+    report = schema.digests["match_report_t"]
+    assert digest.id == report.id
+    assert dict(zip(report.field_widths, digest.values, strict=True))["match_id"] == 2
+
+    room = 3 * len(PLAIN)
+    plane.nic.set_meters(schema.meters["limits"].id, range(7, 8), Rates(0, room, 0, room))
+    plane.nic.write([default_action("policy", "limit", cell=7)])
+    for _ in range(10):
+        client.send(PLAIN)
+    assert [server.recv(999) for _ in range(3)] == [PLAIN] * 3
+    assert plane.stop()["treatments"]["over_limit"] == 7
 
 
 def test_a_full_table_refuses_the_whole_batch(plane, ends):
@@ -97,7 +117,9 @@ def test_banks_flip_under_a_transfer_and_give_their_memory_back(wire, plane):
     with ThreadPoolExecutor(1) as thread:
         for generation in range(1, 21):
             if generation == 3:
-                before = [resident_megabytes(each) for each in (plane.nic_process, plane.host_process)]
+                before = [
+                    resident_megabytes(each) for each in (plane.nic_process, plane.host_process)
+                ]
             arrived = thread.submit(transfer, client, server, data)
             reload(generation)
             assert arrived.result() == data
@@ -127,7 +149,12 @@ def test_the_host_s_policy_and_logs(plane, ends):
 
 
 def test_slow_and_broken_clients_disturb_nobody(plane, ends):
-    halves = [b"\0", struct.pack(">2I", 2, 99) + b"{}", b"\xff" * 99, struct.pack(">2I", 1, 0) + b"["]
+    halves = [
+        b"\0",
+        struct.pack(">2I", 2, 99) + b"{}",
+        b"\xff" * 99,
+        struct.pack(">2I", 1, 0) + b"[",
+    ]
     with contextlib.chdir(plane.folder):
         for half in halves:
             stalled = plane.namespace.socket(socket.AF_UNIX)

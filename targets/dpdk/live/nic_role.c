@@ -211,6 +211,10 @@ static bool serve(struct live_nic *live)
     if (!has_served)
         return false;
 
+    for (uint32_t i = 0; i < live->nic->core_count; i++) {
+        thread_stop(&live->workers[i].thread);
+        live->workers[i].counts.lost_at_host += live->workers[i].suspects_out;
+    }
     json_t *stats = json_object();
     report(live, stats);
     return stats_write(stats, live->options->stats) && !live->has_lost_wire;

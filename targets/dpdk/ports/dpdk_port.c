@@ -20,6 +20,7 @@
 struct device {
     uint16_t id;
     bool is_started;
+    bool sends_late;
     atomic_bool listens;
     uint16_t receive_queues, send_queues;
     rte_spinlock_t send_lock;
@@ -114,6 +115,8 @@ static void flush(struct port_queue *base)
     base->counts.sent += sent;
     base->counts.unsent += queue->waiting - sent;
     queue->waiting = 0;
+    if (queue->device->sends_late)
+        transmit(queue, 0);
 }
 
 static void send_frame(struct port_queue *base, const struct departure *frame)
@@ -208,6 +211,9 @@ static int configure(struct port *port, struct device *device)
 
     if (failure)
         return failure;
+    /* This driver wakes the kernel before it submits a burst, so an empty one has to follow. */
+    device->sends_late = !strcmp(info.driver_name, "net_af_xdp");
+
     uint64_t hashes = info.flow_type_rss_offloads & RTE_ETH_RSS_IP;
     device->receive_queues = hashes && queues <= info.max_rx_queues ? queues : 1;
     device->send_queues = queues <= info.max_tx_queues ? queues : 1;
