@@ -21,7 +21,7 @@ struct matcher {
 extern const struct command MATCHER_COMMANDS[];
 
 void matcher_prepare(struct matcher *matcher, const struct options *options, uint32_t workers);
-bool matcher_free_database(void *matcher, struct request *request);
+bool matcher_free_database(void *subject, struct request *request);
 
 /* False after saying why. */
 bool matcher_close(struct matcher *matcher);

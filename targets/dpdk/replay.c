@@ -201,7 +201,9 @@ static bool set_up(struct replay *replay, const struct options *options)
         {NIC_COMMANDS, replay->nic}, {MATCHER_COMMANDS, &replay->matcher}, {0}};
 
     matcher_prepare(&replay->matcher, options, options->workers);
-    replay->matcher.config.batches_logs = capture_size(replay->capture) > 0;
+    /* Several workers' batches would take the alerts out of order. */
+    replay->matcher.config.batches_logs =
+        capture_size(replay->capture) > 0 && options->workers == 1;
     if (options->digest_fd >= 0 && !(replay->digests = fdopen(options->digest_fd, "w")))
         return complain("digests cannot be handed over");
     return recorder_open(&replay->recorder, options) &&

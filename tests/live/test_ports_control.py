@@ -66,7 +66,7 @@ def test_writes_counters_and_flows(wire, plane, ends):
     sender, receiver = connect(wire, port=80)
     transfer(sender, receiver, b"hello")
     (flow,) = (flow for flow in plane.nic.flows(9) if flow["proto"] == "TCP")
-    assert (flow["src_ip"], flow["dest_ip"], flow["dest_port"]) == (CLIENT, DEADLINE, SERVER, 80)
+    assert (flow["src_ip"], flow["dest_ip"], flow["dest_port"]) == (CLIENT, SERVER, 80)
     assert (flow["state"], flow["bytes_toserver"]) == ("established", 5)
     assert len(plane.nic.flows(1)) == 1
     assert plane.nic.stats()["pools"]["flows"] == {"used": 3, "size": 1_966_080}

@@ -47,10 +47,10 @@ struct nic_worker {
 /* The caller has set all that leads to other things, and the intake's queues. */
 void nic_worker_prepare(struct nic_worker *worker);
 
-/* An errand, for when the host's process has ended. */
-void nic_worker_lose_host(void *worker, void *unused);
+/* Errands, whose subject is the worker. This one is for when the host's process has ended. */
+void nic_worker_lose_host(void *subject, void *unused);
 
-/* An errand that clears a bool unless the worker has nothing left to do or to wait for. */
-void nic_worker_check_settled(void *worker, void *is_settled);
+/* Clears a bool unless the worker has nothing left to do or to wait for. */
+void nic_worker_check_settled(void *subject, void *is_settled);
 
 #endif

@@ -8,9 +8,9 @@
 struct port_queue *linux_queue_open(int descriptor);
 void linux_queue_close(struct port_queue *queue);
 
-uint32_t linux_queue_receive(struct port_queue *queue, struct arrival *arrivals);
-void linux_queue_send(struct port_queue *queue, const struct departure *frame);
-void linux_queue_flush(struct port_queue *queue);
+uint32_t linux_queue_receive(struct port_queue *base, struct arrival *arrivals);
+void linux_queue_send(struct port_queue *base, const struct departure *frame);
+void linux_queue_flush(struct port_queue *base);
 bool linux_queue_is_pressing(struct port_queue *queue);
 void linux_queue_count_missed(struct port_queue *queue);
 
