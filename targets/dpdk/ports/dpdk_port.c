@@ -235,9 +235,23 @@ static int configure(struct port *port, struct device *device)
     return rte_eth_dev_configure(device->id, device->receive_queues, device->send_queues, &config);
 }
 
-static int set_up_queues(struct port *port, struct device *device)
+/* Without huge pages a pool would leave a gap before each page's end. Addresses are then virtual,
+ * so no device needs that, and the AF_XDP driver takes the pool to have no gaps. */
+static int make_pool(struct device *device, uint32_t buffers, uint16_t size, int socket)
 {
     char name[RTE_MEMPOOL_NAMESIZE];
+    struct rte_pktmbuf_pool_private layout = {.mbuf_data_room_size = size};
+    unsigned flags = rte_eal_has_hugepages() ? 0 : RTE_MEMPOOL_F_NO_IOVA_CONTIG;
+
+    (void)snprintf(name, sizeof name, "port%u", device->id);
+    device->pool = rte_mempool_create(name, buffers, sizeof(struct rte_mbuf) + size, 4 * PORT_BURST,
+                                      sizeof layout, rte_pktmbuf_pool_init, &layout,
+                                      rte_pktmbuf_init, NULL, socket, flags);
+    return device->pool ? 0 : -rte_errno;
+}
+
+static int set_up_queues(struct port *port, struct device *device)
+{
     int socket = rte_eth_dev_socket_id(device->id);
     uint16_t in = DESCRIPTORS, out = DESCRIPTORS;
     int failure = rte_eth_dev_adjust_nb_rx_tx_desc(device->id, &in, &out);
@@ -245,10 +259,8 @@ static int set_up_queues(struct port *port, struct device *device)
                        port->config.queues * 16 * PORT_BURST;
     uint16_t size = port->mtu == JUMBO_MTU ? JUMBO_BUFFER_BYTES : RTE_MBUF_DEFAULT_BUF_SIZE;
 
-    (void)snprintf(name, sizeof name, "port%u", device->id);
-    device->pool = rte_pktmbuf_pool_create(name, buffers, 4 * PORT_BURST, 0, size, socket);
-    if (!device->pool)
-        return -rte_errno;
+    if (!failure)
+        failure = make_pool(device, buffers, size, socket);
     for (uint16_t i = 0; i < device->receive_queues && !failure; i++)
         failure = rte_eth_rx_queue_setup(device->id, i, in, socket, NULL, device->pool);
     for (uint16_t i = 0; i < device->send_queues && !failure; i++)
