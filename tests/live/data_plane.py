@@ -96,7 +96,7 @@ class DataPlane:
         for name, process in ("nic", self.nic_process), ("host", self.host_process):
             process.send_signal(signal.SIGTERM)
             _, complaints = process.communicate(timeout=DEADLINE)
-            assert (process.returncode, complaints) == (0, "")
+            assert (process.returncode, complaints) == (0, ""), (process.returncode, complaints)
             parts.append(json.loads((self.folder / f"{name}.json").read_text()))
         return dpdk_target.merge_stats(*parts)
 

@@ -270,6 +270,15 @@ def test_dpdk_devices(wire, tmp_path, workers):
     assert len(plane.alerts()) == 1
 
 
+def test_jumbo_frames_cross_a_dpdk_device_between_two_nics(network, tmp_path):
+    wire = network.wire(mtu=9000)
+    cable = "net_memif0,bsize=16384,rsize=9,role="
+    near = DataPlane(wire.middle, tmp_path / "near", ("a", f"{cable}server")).start()
+    far = DataPlane(wire.middle, tmp_path / "far", (f"{cable}client", "b")).start()
+    assert transfer(*connect(wire), DATA) == DATA
+    assert near.stop()["outcomes"]["fault"] == far.stop()["outcomes"]["fault"] == 0
+
+
 @pytest.mark.parametrize(
     ("ports", "cause"),
     [

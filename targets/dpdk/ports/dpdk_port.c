@@ -20,7 +20,6 @@
 struct device {
     uint16_t id;
     bool is_started;
-    bool sends_late;
     atomic_bool listens;
     uint16_t receive_queues, send_queues;
     rte_spinlock_t send_lock;
@@ -115,8 +114,6 @@ static void flush(struct port_queue *base)
     base->counts.sent += sent;
     base->counts.unsent += queue->waiting - sent;
     queue->waiting = 0;
-    if (queue->device->sends_late)
-        transmit(queue, 0);
 }
 
 static void send_frame(struct port_queue *base, const struct departure *frame)
@@ -211,9 +208,6 @@ static int configure(struct port *port, struct device *device)
 
     if (failure)
         return failure;
-    /* This driver wakes the kernel before it submits a burst, so an empty one has to follow. */
-    device->sends_late = !strcmp(info.driver_name, "net_af_xdp");
-
     uint64_t hashes = info.flow_type_rss_offloads & RTE_ETH_RSS_IP;
     device->receive_queues = hashes && queues <= info.max_rx_queues ? queues : 1;
     device->send_queues = queues <= info.max_tx_queues ? queues : 1;
@@ -228,10 +222,10 @@ static int configure(struct port *port, struct device *device)
             (struct rte_eth_rss_conf){info.hash_key_size ? key : NULL, info.hash_key_size, hashes};
     }
 
-    uint32_t by_length = info.max_rx_pktlen - RTE_ETHER_HDR_LEN - RTE_ETHER_CRC_LEN;
-    uint32_t longest = info.max_mtu == UINT16_MAX ? by_length : info.max_mtu;
-    port->mtu = config.rxmode.mtu =
-        longest >= JUMBO_MTU ? JUMBO_MTU : RTE_MIN(longest, (uint32_t)RTE_ETHER_MTU);
+    /* Virtual devices carry more than the length that they let us configure. */
+    uint32_t configurable = info.max_rx_pktlen - RTE_ETHER_HDR_LEN - RTE_ETHER_CRC_LEN;
+    port->mtu = info.max_mtu >= JUMBO_MTU ? JUMBO_MTU : RTE_MIN(info.max_mtu, RTE_ETHER_MTU);
+    config.rxmode.mtu = info.max_mtu == UINT16_MAX ? RTE_MIN(port->mtu, configurable) : port->mtu;
     return rte_eth_dev_configure(device->id, device->receive_queues, device->send_queues, &config);
 }
 
