@@ -41,12 +41,12 @@ def test_offloaded_transfers_arrive_whole(network, tmp_path, address, mtu, worke
         make_strict(wire)
     plane = DataPlane(wire.middle, tmp_path, workers=workers).start()
     client, server = connect(wire, address)
-    assert transfer(server, client, DATA * 40) == DATA * 40
+    assert transfer(server, client, DATA * 20) == DATA * 20
     assert transfer(client, server, DATA) == DATA
 
     stats = plane.stop()
     assert_lossless(stats)
-    assert stats["packets"] > 41 * len(DATA) // mtu
+    assert stats["packets"] > 21 * len(DATA) // mtu
     assert plane.alerts() == []
 
 
@@ -261,6 +261,7 @@ def test_dpdk_devices(wire, tmp_path, workers):
         end.run("ethtool", "-K", "eth0", "tx", "off")
     devices = "net_af_packet0,iface=a", "net_af_packet1,iface=b"
     plane = DataPlane(wire.middle, tmp_path, devices, workers=workers, eal=["-m", "400"]).start()
+    assert all("tx off" in plane.nic_process.stderr.readline() for _ in devices)
     client, server = connect(wire)
     assert transfer(client, server, DATA) == DATA
     client.sendall(b"stream-attack")

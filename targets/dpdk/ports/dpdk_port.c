@@ -271,6 +271,12 @@ static bool start(struct port *port, struct device *device)
         (failure = rte_eth_dev_start(device->id)))
         return complain("%s: DPDK could not start it: %s", name, rte_strerror(-failure));
     device->is_started = true;
+    if (!strncmp(name, "net_af_", strlen("net_af_")))
+        complain(
+            "warning: %s: this driver cannot handle offloads; give the interface's own name, or "
+            "run `ethtool -K DEVICE gro off` here and `ethtool -K DEVICE tx off` at a veth's far "
+            "end",
+            name);
     failure = rte_eth_promiscuous_enable(device->id);
     if (failure && failure != -ENOTSUP)
         complain("warning: %s: is not promiscuous: %s", name, rte_strerror(-failure));
