@@ -109,6 +109,7 @@
 
 /* The most bytes of IPv6 extension headers that the parser can hold. */
 #define WEIR_LONGEST_CHAIN 264
+#define WEIR_LONGEST_CHAIN_ON_A_CARD 72
 
 #define WEIR_PORT_TEREDO 3544
 #define WEIR_PORT_VXLAN 4789

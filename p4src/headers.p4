@@ -79,7 +79,7 @@ header ipv6_extension_t {
 }
 
 header ipv6_extension_rest_t {
-    varbit<2048> data;
+    varbit<EXTENSION_REST_BITS> data;
 }
 
 // TCP options stay in the frame: only their length matters.

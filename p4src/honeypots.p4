@@ -6,6 +6,20 @@
 #ifndef WEIR_HONEYPOTS_P4
 #define WEIR_HONEYPOTS_P4
 
+#ifdef WITHOUT_HONEYPOTS
+
+// `redirect` then only denies.
+control RecallDiversion(inout headers_t hdr, inout metadata_t meta,
+                        in standard_metadata_t standard) {
+    apply {}
+}
+
+control Divert(inout headers_t hdr, inout metadata_t meta, in standard_metadata_t standard) {
+    apply {}
+}
+
+#else
+
 #define MIX(value) ((value) * 32w0x9e3779b1)
 #define STIR(address) MIX((address)[95:64] ^ (address)[31:0])
 #define SERVICE(port) (8w0 ++ hdr.request.protocol ++ (port))
@@ -211,4 +225,5 @@ control Divert(inout headers_t hdr, inout metadata_t meta, in standard_metadata_
     }
 }
 
+#endif
 #endif

@@ -195,8 +195,8 @@ parser WeirParser(packet_in packet, out headers_t hdr, inout metadata_t meta,
     state ipv6_extension {
         packet.extract(hdr.ipv6_extension);
         transition select(hdr.ipv6_extension.extra_units) {
-            0 &&& 0xe0: ipv6_extension_rest;
-            32: ipv6_extension_rest;
+            0 &&& (0x100 - EXTENSION_REST_UNITS): ipv6_extension_rest;
+            EXTENSION_REST_UNITS: ipv6_extension_rest;
             default: wrapper;
         }
     }

@@ -19,6 +19,14 @@ typedef bit<16> port_t;
 
 #define DROP(standard) mark_to_drop()
 
+// All headers and metadata share 1 KiB of local memory with the plugin. So the parser holds only
+// WEIR_LONGEST_CHAIN_ON_A_CARD bytes of IPv6 extension headers, and honeypots must be asked for.
+#define EXTENSION_REST_UNITS 8
+#define EXTENSION_REST_BITS 512
+#ifndef HONEYPOTS
+#define WITHOUT_HONEYPOTS
+#endif
+
 // The plugin finds the three headers by name. p4c assumes that this call changes nothing, so no
 // field that it writes may be both assigned before it and read after it.
 extern void weir_inspect();
@@ -69,6 +77,10 @@ typedef bit<9> port_t;
 #define HOST_PORT_OF(flow) HOST_PORT
 
 #define DROP(standard) mark_to_drop(standard)
+
+// What follows the first 8 bytes of WEIR_LONGEST_CHAIN.
+#define EXTENSION_REST_UNITS 32
+#define EXTENSION_REST_BITS 2048
 
 // Results are arguments because p4c assumes that an extern changes nothing else.
 extern void weir_dpi(in dpi_request_t request, inout host_t host, inout dpi_result_t result);
