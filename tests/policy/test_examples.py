@@ -18,6 +18,8 @@ alert tcp any any -> any any (content:"' OR 1=1"; classtype:web-application-atta
 alert tcp any any -> any any (content:"torrent"; classtype:policy-violation; sid:3;)
 alert udp any any -> any any (content:"overflow"; metadata:signature_severity Critical; sid:4;)
 alert tcp any any -> any any (content:"GET"; classtype:command-and-control; sid:5;)
+alert tcp any any -> any any (content:"again"; \\
+    threshold:type limit, track by_src, count 1, seconds 60; sid:6;)
 """
 REDIS = Connection(addresses=("10.0.0.1", "10.0.0.2"), ports=(40000, 6379))
 GET = b"*2\r\n$3\r\nGET\r\n$3\r\nkey\r\n"
@@ -125,3 +127,11 @@ def test_a_rule_set_lacks_a_rule(run, tmp_path):
     run(policy, frames_of(client(1), message) + frames_of(client(2), message))
     found = {(each.record["src_port"], each.sid) for each in read_alerts(tmp_path)}
     assert found == {(1, 3), (2, 1), (2, 3)}
+
+
+def test_a_threshold_hides_the_alert_and_not_the_denial(run, tmp_path):
+    flows = [frames_of(client(port), (CLIENT, b"again"))[:4] for port in (1, 2)]
+    policy = "policy: [{match: {sid: 6}, port: 80, action: deny}]"
+    forwarded, _, _ = run(policy, flows[0] + flows[1])
+    assert forwarded == flows[0][:3] + flows[1][:3]
+    assert len(read_alerts(tmp_path)) == 1
