@@ -6,6 +6,7 @@ from control_plane.p4_entries import Exact, Lpm, TableEntry, encode_entries, enc
 from control_plane.settings import RunSettings
 from dfa_compiler.bundle import CompiledRules, GroupRow
 from p4src import constants
+from p4src.p4info import weir_tables
 
 GROUP_TABLES = tuple(
     f"{side}_groups_v{version}" for side in ("source", "destination") for version in (4, 6)
@@ -16,7 +17,7 @@ _FIRST_GENERATION = 0
 
 def initial_entries(rules: CompiledRules, *, enforce: bool) -> bytes:
     """For a capture, which comes in at port 0."""
-    encoded = encode_entries([settings_entry(enforce, _FIRST_GENERATION), _forward(0, 1)])
+    encoded = encode_entries([settings_entry(enforce, _FIRST_GENERATION), *wire_entries(2)[:1]])
     for model, rows in _group_tables(rules, _FIRST_GENERATION):
         encoded += encode_prefixes(model, (row[1:] for row in rows))
     return encoded
@@ -38,7 +39,10 @@ def failure_entry(settings: RunSettings) -> TableEntry:
 
 def wire_entries(port_count: int) -> list[TableEntry]:
     """The first two ports are the ends of the wire. The others are for the policy."""
-    return [_forward(0, 1), _forward(1, 0)] if port_count > 1 else []
+    # A user's program may forward in a way of its own.
+    if port_count < 2 or "forward" not in weir_tables():
+        return []
+    return [_forward(0, 1), _forward(1, 0)]
 
 
 def group_entries(rules: CompiledRules, generation: int) -> Iterator[TableEntry]:

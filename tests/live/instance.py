@@ -12,6 +12,10 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
+import grpc
+
+from control_plane.live.service import call
+from control_plane.p4runtime.addresses import open_channel
 from tests.live.network import DEADLINE, SERVER, wait_until
 
 WEIR = Path(sysconfig.get_path("scripts"), "weir")
@@ -61,6 +65,8 @@ class Site(contextlib.ExitStack):
     def start(self, namespace, *flags, logs="logs", wait=True):
         self._count += 1
         instance = Instance(self, namespace, [*flags, "-l", logs], self._count, self.folder / logs)
+        self.callback(instance.process.wait)
+        self.callback(instance.process.kill)
         if wait:
             instance.wait_until_ready()
         return instance
@@ -100,6 +106,7 @@ class Site(contextlib.ExitStack):
                 pid = int(path.read_text())
                 if os.fsencode(self.run_dir) in Path(f"/proc/{pid}/cmdline").read_bytes():
                     os.kill(pid, signal.SIGKILL)
+                    wait_until(lambda pid=pid: not is_running(pid))
 
 
 class Instance:
@@ -130,7 +137,16 @@ class Instance:
         return self._site.command(*arguments, namespace=self._namespace, **options)
 
     def status(self):
-        return json.loads(self.command("status", "--json").stdout)
+        """As `weir status --json`, without the time that a command takes to start."""
+        namespace = Path(self._namespace.path).stat().st_ino
+
+        def ask():
+            for path in self._site.run_dir.glob(f"{namespace}-*/p4runtime.sock"):
+                with contextlib.suppress(grpc.RpcError), open_channel(str(path)) as channel:
+                    return call(channel, "Status", DEADLINE)
+            return None
+
+        return wait_until(ask, "the control plane")
 
     def stats(self):
         return self.status()["stats"]

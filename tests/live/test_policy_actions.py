@@ -69,7 +69,7 @@ def test_mark_sets_the_dscp_of_a_flow(site, wire, start):
 def test_rate_limit_passes_a_burst(wire, start, per, expected):
     # So slow a rate that time adds nothing to the burst, which holds four of these frames.
     start(f"""policy:
-  - {{match: {{sid: 2}}, action: rate-limit, rate: 8bit/s, burst: 4500B, per: {per}}}
+  - {{match: {{sid: 2}}, action: rate-limit, rate: 8bit/s, burst: 5000B, per: {per}}}
 """)
     payloads = [NOTICE.ljust(1000)] * 10
     assert [len(Datagrams(wire, port).deliver(*payloads)) for port in (9000, 9001)] == expected

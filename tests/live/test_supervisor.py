@@ -15,12 +15,7 @@ DENY_NOTICES = "policy:\n  - match: {sid: 2}\n    action: deny\n"
 
 
 def replacement(weir, role, old_pid):
-    def new_pid():
-        done = weir.command("status", "--json", check=False)
-        pid = done.returncode == 0 and json.loads(done.stdout)["pids"][role]
-        return pid != old_pid and pid
-
-    return wait_until(new_pid, f"a new {role}")
+    wait_until(lambda: weir.status()["pids"][role] not in (None, old_pid), f"a new {role}")
 
 
 def test_a_run_from_start_to_sigterm(site, wire):
@@ -30,7 +25,7 @@ def test_a_run_from_start_to_sigterm(site, wire):
     assert flow.deliver(PLAIN, ATTACK, NOTICE) == [PLAIN, NOTICE]
     assert curl(wire).stdout == "www"
 
-    status = weir.status()
+    status = json.loads(weir.command("status", "--json").stdout)
     assert (status["ports"], status["rules"]["loaded"], status["ips"]) == (["a", "b"], 2, True)
     assert "1 dropped" in weir.command("status").stdout
     flows = json.loads(weir.command("flows", "--json").stdout)
