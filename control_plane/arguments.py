@@ -124,7 +124,7 @@ def _add_run_flags(parser: _Parser) -> None:
         "-k", "--checksums", choices=CHECKSUM_MODES, help="which checksums to verify (default: all)"
     )
     _add_switch(parser, "--prefilter", "filter on the NIC (default), or send the host everything")
-    parser.add_argument("--workers", type=int, metavar="N", help="cores to use; a capture takes 1")
+    parser.add_argument("--workers", type=int, metavar="N", help="cores to use (default: 1)")
     for flag, when in (
         ("--host-failure", "the host matcher is dead or overloaded"),
         ("--flow-table-full", "the flow table is full"),

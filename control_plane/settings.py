@@ -81,13 +81,13 @@ def merge_settings(from_file: Mapping[str, Any], flags: Mapping[str, Any]) -> Ru
         raise UsageError(f"run needs {' and '.join(missing)}")
 
     settings = RunSettings(**merged)
+    if not 1 <= settings.workers <= _MOST_WORKERS:
+        raise UsageError(f"--workers {settings.workers}: expected 1 to {_MOST_WORKERS}")
     (_check_live if settings.ports else _check_capture)(settings)
     return settings
 
 
 def _check_capture(settings: RunSettings) -> None:
-    if settings.workers != 1:
-        raise UsageError(f"--workers {settings.workers}: a capture is read by exactly 1 worker")
     if settings.write == STANDARD_INPUT:
         raise UsageError("-w needs a file or a named pipe: the summary goes to standard output")
     for name in _ONLY_LIVE:
@@ -100,8 +100,6 @@ def _check_live(settings: RunSettings) -> None:
         raise UsageError("run takes -i PORT or -r CAPTURE, not both")
     if settings.write:
         raise UsageError("-w is for a capture, not for -i")
-    if not 1 <= settings.workers <= _MOST_WORKERS:
-        raise UsageError(f"--workers {settings.workers}: expected 1 to {_MOST_WORKERS}")
     for port in settings.ports:
         if settings.ports.count(port) > 1:
             raise UsageError(f"-i {port} is given twice")

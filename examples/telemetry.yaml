@@ -1,7 +1,7 @@
 # Copies only Redis's GET requests to a collector, which so sees their exact timing.
 
 classifiers:
-  get: '(?i)\r\nGET\r\n'
+  get: '(?i)\*2\r\n\$3\r\nGET\r\n'
 
 rule-sets:
   redis:

@@ -4,6 +4,7 @@ Compiling takes seconds and hundreds of megabytes. In a process of its own it st
 leaves no memory behind. Pickles pass only between our own processes and the private run folder.
 """
 
+import os
 import pickle
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from control_plane.errors import CommandError
 from control_plane.files import write_atomically
+from control_plane.live.memory import FRUGAL_ENVIRONMENT
 from control_plane.live.processes import describe_end
 from control_plane.policy.compiler import CompiledPolicy
 from control_plane.policy.model import Installed, Policy
@@ -30,7 +32,7 @@ class Sources:
 
 
 def sources_of(settings: RunSettings) -> Sources:
-    return Sources(settings.rules, settings.vars, settings.policy and str(settings.policy))
+    return Sources(settings.rules, settings.vars, str(settings.policy) if settings.policy else None)
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ def build(order: Order, notes: list[str] | None = None) -> Loadout:
     """What the compiler says is added to `notes`, or without them goes to stderr."""
     done = subprocess.run(
         [sys.executable, "-Pm", "control_plane.live.builder"],
+        env={key: value for key, value in os.environ.items() if key not in FRUGAL_ENVIRONMENT},
         input=pickle.dumps(order),
         stdout=subprocess.PIPE,
         stderr=None if notes is None else subprocess.PIPE,

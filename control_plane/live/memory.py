@@ -3,6 +3,9 @@
 import ctypes
 import gc
 
+FRUGAL_ENVIRONMENT = {"PYTHONMALLOC": "malloc", "MALLOC_ARENA_MAX": "1"}
+"""Else each thread, and Python's own allocator, would keep freed memory where no trim reaches it."""
+
 
 def return_freed_memory() -> None:
     gc.collect()

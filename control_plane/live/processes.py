@@ -5,7 +5,7 @@ import os
 import select
 import signal
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from control_plane.errors import CommandError
 from control_plane.live.run_folder import RunFolder
@@ -49,7 +49,13 @@ def adopt(folder: RunFolder, role: str) -> Process | None:
         return None
 
 
-def spawn(folder: RunFolder, role: str, command: Sequence[str], messages: int) -> Process:
+def spawn(
+    folder: RunFolder,
+    role: str,
+    command: Sequence[str],
+    messages: int,
+    variables: Mapping[str, str],
+) -> Process:
     claim = folder.claim(role)
     if claim is None:
         raise CommandError(f"{folder.path}: another process is still the {role}")
@@ -62,6 +68,7 @@ def spawn(folder: RunFolder, role: str, command: Sequence[str], messages: int) -
             stdin=subprocess.DEVNULL,
             stdout=messages,
             stderr=messages,
+            env={**os.environ, **variables},
             pass_fds=[claim],
             start_new_session=True,
         )

@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 from control_plane.drivers.interface import UnreachableError
 from control_plane.errors import CommandError
+from control_plane.live.memory import FRUGAL_ENVIRONMENT
 from control_plane.live.processes import Messages, Process, adopt, describe_end, spawn
 from control_plane.live.run_folder import CONTROL_PLANE, HOST_MATCHER, NIC, RunFolder
 from control_plane.live.target import Target
@@ -95,7 +96,10 @@ class Supervisor:
     def _spawn(self, role: str) -> None:
         command = self._commands[role]
         self._folder.command(role).write_text(json.dumps(command))
-        self._processes[role] = spawn(self._folder, role, command, self._messages.fileno())
+        variables = FRUGAL_ENVIRONMENT if role == CONTROL_PLANE else {}
+        self._processes[role] = spawn(
+            self._folder, role, command, self._messages.fileno(), variables
+        )
 
     def _nic_answers(self) -> bool:
         driver = self._target.connect()
@@ -113,7 +117,8 @@ class Supervisor:
         self._relay()
 
     def _step(self, timeout: float | None) -> None:
-        select.select([self._signals, self._messages, *self._processes.values()], [], [], timeout)
+        ends = [process.fileno() for process in self._processes.values()]
+        select.select([self._signals, self._messages.fileno(), *ends], [], [], timeout)
         self._relay()
         self._take_signals()
         for role in _NAMES:

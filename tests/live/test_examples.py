@@ -13,7 +13,8 @@ SMALL, LARGE = "s" * 9_999, "L" * 10_000
 
 SECURITY_RULES = """\
 alert http any any -> any any (http.uri; content:"/beacon"; classtype:trojan-activity; sid:1;)
-alert http any any -> any any (http.uri; content:"/inject"; classtype:web-application-attack; sid:2;)
+alert http any any -> any any (http.uri; content:"/inject"; \\
+    classtype:web-application-attack; sid:2;)
 """
 
 
