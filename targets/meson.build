@@ -1,1 +1,2 @@
 subdir('dpdk')
+subdir('nfp')

@@ -1,111 +1,107 @@
-"""Holds the extern to the Micro-C rules, and prints what it takes of a card's budgets.
-
-A 32-bit PowerPC stands in for the NFP: it has fixed-size instructions and 32 registers.
-"""
+"""Holds the extern, the plugin and the P4 to the SDK's rules, and prints their budgets."""
 
 import argparse
-import functools
+import itertools
 import re
-import subprocess
 import sys
 import tempfile
-from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-SOURCES = sorted((ROOT / "microc").glob("*.c"))
-CROSS = "powerpc-linux-gnu-"
-ENTRY = "weir_dpi"
+from dfa_compiler.nic.features import FEATURES
+from p4src.compile import WEIR
+from targets.nfp import check_c, check_p4, sources
+from targets.nfp.cards import CARDS
+from targets.nfp.check_c import BrokenRuleError, Measures
+from targets.nfp.placement import Parameters, place
+from targets.nfp.program import read_json
+from targets.nfp.symbols import ROOT
 
-LOCAL_BYTES = 512
-INSTRUCTIONS = 6000
+ENGINE_INSTRUCTIONS = 6000
+ENGINE_LOCAL_BYTES = 512
+# The SDK's own code takes up to half of a shared code store.
+FIRMWARE_INSTRUCTIONS = 8192
 
-STRICT_C89 = ["-std=c89", "-pedantic-errors", "-Wall", "-Wextra", "-Wvla", "-Werror"]
-REGIONS = [
-    "-DWEIR_MEM=__attribute__((address_space(1)))",
-    "-DWEIR_LOCAL=__attribute__((address_space(2)))",
-]
-
-
-class BrokenRuleError(Exception):
-    pass
+CARD = CARDS["beryllium"]
 
 
-def run(*command: str | Path, source: str | None = None) -> str:
-    done = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise BrokenRuleError(done.stderr)
-    return done.stdout
+def measure_engine(build: Path, folder: Path) -> Measures:
+    """By itself, with each platform primitive as one call."""
+    platform = ROOT / "tests/microc"
+    unit = folder / "engine.c"
+    includes = "".join(f'#include "{source}"\n' for source in sources.engine_sources())
+    unit.write_text(includes + "struct weir_job job;\n")
+    primitives = re.findall(r"weir_\w+", (platform / "weir_platform.h").read_text())
+    flags = [f"-I{path}" for path in (ROOT, build, platform)]
+    return check_c.measure(unit, flags, "weir_dpi", {"job"}, primitives)
 
 
-def deepest_stack(call_graph: str) -> tuple[int, tuple[str, ...]]:
-    """Reads gcc's -fcallgraph-info. Returns the bytes and the calls of the deepest chain."""
-    frames = {
-        name: int(size)
-        for name, size in re.findall(r'title: "([^"]+)".*\\n(\d+) bytes \(static\)', call_graph)
-    }
-    calls = defaultdict(set)
-    for caller, callee in re.findall(r'sourcename: "([^"]+)" targetname: "([^"]+)"', call_graph):
-        calls[caller].add(callee)
-    if "(dynamic" in call_graph or "__indirect_call" in call_graph:
-        raise BrokenRuleError("a frame of variable size, or a call through a pointer")
-    active: set[str] = set()
-
-    @functools.cache
-    def deepest(name: str) -> tuple[int, tuple[str, ...]]:
-        if name in active:
-            raise BrokenRuleError(f"{name} is recursive")
-        active.add(name)
-        size, chain = max(map(deepest, calls[name]), default=(0, ()))
-        active.remove(name)
-        return frames.get(name, 0) + size, (name.rpartition(":")[2], *chain)
-
-    return deepest(ENTRY)
+def measure_firmware(features: tuple[str, ...], folder: Path) -> Measures:
+    unit = sources.write_firmware_sources(folder)
+    folders = [*sources.include_folders(folder), sources.STAND_IN_SDK]
+    folders.append(sources.write_stand_in_headers(folder / "stand-in"))
+    flags = [f"-I{path}" for path in folders]
+    flags += [f"-D{define}" for define in place(CARD, Parameters(features=features)).c_defines()]
+    if features in (FEATURES, ()):
+        check_c.check_source(unit, flags)
+    return check_c.measure(
+        unit, flags, "pif_plugin_weir_inspect", check_c.plugin_globals(), check_c.sdk_names()
+    )
 
 
-def check_symbols(table: str) -> int:
-    """Reads `nm -S`. Returns the size of the job, the only data that there may be."""
-    job_bytes = 0
-    for *numbers, kind, name in map(str.split, table.splitlines()):
-        if name == "job":
-            job_bytes = int(numbers[1], 16)
-        elif kind == "U" and not name.startswith(("weir_", "_savegpr", "_restgpr")):
-            raise BrokenRuleError(f"{name} is used: no library, heap, floats or wide division")
-        elif kind in "bBdDgGsS":
-            raise BrokenRuleError(f"{name} is a global, which a card would copy for each thread")
-    return job_bytes
+def smaller_choices(every: bool) -> Iterator[tuple[str, ...]]:
+    sizes = range(len(FEATURES) - 1, -1, -1) if every else (len(FEATURES) - 1, 0)
+    for size in sizes:
+        yield from itertools.combinations(FEATURES, size)
 
 
-def measure(build: Path, folder: Path) -> tuple[int, int, int, tuple[str, ...]]:
-    includes = [f"-I{path}" for path in (ROOT, build, ROOT / "tests/microc")]
-    run(f"{CROSS}gcc", "-fsyntax-only", *STRICT_C89, *includes, *SOURCES)
-    run("clang", "-fsyntax-only", *STRICT_C89, *REGIONS, *includes, *SOURCES)
+def check_program() -> None:
+    defines = place(CARD, Parameters(host_vfs=4, mac_command=True, honeypots=True)).p4_defines()
+    faults = [
+        *check_p4.source_faults(check_p4.preprocess(WEIR.source, defines)),
+        *check_p4.program_faults(read_json(WEIR.bmv2_json)),
+    ]
+    if faults:
+        raise BrokenRuleError("\n".join(faults))
 
-    # One unit, as the card's compiler sees the whole program at once.
-    whole = "".join(f'#include "{source}"\n' for source in SOURCES) + "struct weir_job job;\n"
-    flags = ["-Os", "-msoft-float", "-fno-pic", "-fno-jump-tables", "-fcallgraph-info=su"]
-    output = folder / "dpi.o"
-    run(f"{CROSS}gcc", "-xc", "-c", *flags, *includes, "-", "-o", output, source=whole)
 
-    listing = run(f"{CROSS}objdump", "-d", output)
-    instructions = len(re.findall(r"^ +[0-9a-f]+:\t", listing, re.MULTILINE))
-    job_bytes = check_symbols(run(f"{CROSS}nm", "-S", output))
-    return instructions, job_bytes, *deepest_stack(output.with_suffix(".ci").read_text())
+def budgets(build: Path, folder: Path, every: bool) -> Iterator[tuple[str, int, int, str]]:
+    """What, how much, the limit, and a remark."""
+    engine = measure_engine(build, folder)
+    job, stack = engine.data["job"], engine.stack_bytes
+    calls = " > ".join(engine.deepest_calls)
+    yield "Engine, instructions", engine.instructions, ENGINE_INSTRUCTIONS, "32-bit PowerPC, -Os"
+    yield "Engine, local bytes", job + stack, ENGINE_LOCAL_BYTES, f"stack {stack}: {calls}"
+
+    firmware = measure_firmware(FEATURES, folder)
+    own = firmware.data["weir_thread"] // 4
+    remark = f"besides a stack of {firmware.stack_bytes // 4}"
+    yield "With the plugin, local words", own, check_p4.PLUGIN_LOCAL_WORDS, remark
+    title = "With the plugin, instructions"
+    yield title, firmware.instructions, FIRMWARE_INSTRUCTIONS, "all features"
+    for features in smaller_choices(every):
+        left_out = ", ".join(name for name in FEATURES if name not in features)
+        count = measure_firmware(features, folder).instructions
+        yield title, count, FIRMWARE_INSTRUCTIONS, f"without {left_out}"
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="a Meson build folder, for generated headers")
+    parser.add_argument("--every-choice", action="store_true", help="count every set of features")
+    arguments = parser.parse_args()
+    is_over = False
     try:
+        check_program()
         with tempfile.TemporaryDirectory() as folder:
-            instructions, job, stack, chain = measure(parser.parse_args().build, Path(folder))
+            rows = budgets(arguments.build, Path(folder), arguments.every_choice)
+            for what, used, limit, remark in rows:
+                print(f"{what + ':':31}{used:5} of {limit:<5} ({remark})")
+                is_over |= used > limit
     except (BrokenRuleError, FileNotFoundError) as error:
-        print(f"Micro-C: {error}", file=sys.stderr)
+        print(f"Agilio: {error}", file=sys.stderr)
         return 1
-    print(f"Micro-C instructions: {instructions} of {INSTRUCTIONS} (32-bit PowerPC, -Os)")
-    print(f"Micro-C local state:  {job + stack} of {LOCAL_BYTES} bytes (job {job}, stack {stack})")
-    print(f"Deepest calls:        {' > '.join(chain)}")
-    return int(instructions > INSTRUCTIONS or job + stack > LOCAL_BYTES)
+    return int(is_over)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,43 @@
+# The firmware and the card's double depend on a placement, so rehearsal.py compiles those. This is
+# what surrounds the double.
+nfp_python = files('program.py', 'sources.py')
+
+pif_fields_h = custom_target(
+  input: p4_json,
+  output: 'pif_fields.h',
+  command: [python, '-m', 'targets.nfp.sources', '@OUTDIR@'],
+  depend_files: nfp_python,
+  env: python_env,
+)
+garbage_json = custom_target(
+  input: p4_json,
+  output: 'with_garbage.json',
+  command: [python, '-m', 'targets.nfp.program', '@INPUT@', '@OUTPUT@'],
+  depend_files: nfp_python,
+  env: python_env,
+)
+garbage_program = custom_target(
+  input: [garbage_json, p4_info],
+  output: ['with_garbage.h', 'with_garbage.c'],
+  command: [
+    [python, '-m', 'targets.dpdk.translator', '@INPUT0@', '@INPUT1@', '@OUTPUT@'],
+    ['--structs', 'p4src/dpi_headers.h'],
+  ],
+  # It is made again whenever the translator changes.
+  depend_files: nfp_python,
+  depends: p4_program_c,
+  env: python_env,
+)
+
+# Its own translation of the program takes the place of the library's.
+executable(
+  'weir-nfp-replay',
+  garbage_program[1],
+  pif_fields_h,
+  'ticket_order.c',
+  files('double/causality.c', 'double/replay.c', 'double/rounds.c'),
+  c_args: '-D_GNU_SOURCE',
+  link_with: dpdk_program_library,
+  dependencies: dpdk_needs,
+  install: true,
+)
