@@ -103,7 +103,7 @@ void weir_abandon_suspects(weir_job_ptr job)
         WEIR_COUNT(job, SUSPECTS_ABANDONED);
         side->verdicts = side->suspects;
         side->edition = 0;
-        if (!WEIR_FAILS_OPEN(job, WEIR_OPEN_HOST_DOWN) && side->flags & WEIR_SIDE_OPEN)
+        if (side->flags & WEIR_SIDE_OPEN)
             owe(side, side->pinned_from + WEIR_WINDOW_BYTES);
         /* A host that only stalled still sets the flowbits of those suspects. */
         flow->gates = WEIR_EVERY_GATE;

@@ -27,7 +27,7 @@ void weir_carry_owed(weir_job_ptr job);
 /* Whether the flow waits for verdicts that will not come. */
 int weir_waits_in_vain(weir_job_ptr job);
 
-/* Gives those verdicts up. Needs both locks. */
+/* Gives those verdicts up, and owes their bytes to the next host. Needs both locks. */
 void weir_abandon_suspects(weir_job_ptr job);
 
 #endif

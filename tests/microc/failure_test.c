@@ -85,6 +85,18 @@ TEST(open_a_flow_that_slept_through_the_outage_goes_on)
     CHECK(COUNTED(SUSPECTS_ABANDONED) == 1);
 }
 
+TEST(open_the_retransmission_of_a_lost_suspect_counts_as_unjudged)
+{
+    struct connection c = begin(WEIR_OPEN_HOST_DOWN);
+
+    send_text(&c, CLIENT, 0, "quartz");
+    CHECK(is_suspect(send_text(&c, CLIENT, 6, "-vixen")));
+    settings.host_state = WEIR_HOST_DOWN;
+    CHECK(is_forwarded(send_text(&c, CLIENT, 6, "-vixen")));
+    transfer(&c, 12);
+    CHECK(COUNTED(PASSED_UNJUDGED) == 1 && engine.blocks_held <= 4);
+}
+
 TEST(a_suspect_that_comes_back_unread_follows_the_setting_and_does_not_steer)
 {
     for (uint8_t open = 0; open <= WEIR_OPEN_HOST_DOWN; open++) {
@@ -99,7 +111,7 @@ TEST(a_suspect_that_comes_back_unread_follows_the_setting_and_does_not_steer)
         settings.host_state = WEIR_HOST_UP;
         struct packet next = send_text(&c, CLIENT, 8, "more");
         CHECK(next.message.views & WEIR_VIEW_PROTOCOL && is_forwarded(settle(next)));
-        CHECK(next.message.new_from - c.start[CLIENT] == (open ? 8 : 4));
+        CHECK(next.message.new_from - c.start[CLIENT] == 4);
     }
 }
 
