@@ -86,6 +86,7 @@ struct host_config {
     uint32_t largest_body; /* The most that the link carries behind a header. */
     host_send_fn *send;
     void *link;
+    uint32_t longest_chain; /* Of IPv6 extension headers in the NIC's parser; 0 for the usual. */
 };
 
 /* Counts as one of the group's functions. Returns NULL with one line in `error`. */

@@ -111,6 +111,24 @@ static void spend(struct inspector *inspector, const struct db_rule *rule,
             inspector->counters->spent_evictions++;
 }
 
+/* A rule for a direction's first packet is shown the first of each generation, and takes only one.
+ */
+static bool is_first_match(struct inspector *inspector, const struct db_rule *rule)
+{
+    if (!inspector->expects_reloads || !(rule->needs & WEIR_FACT_FIRST_IN_DIRECTION))
+        return true;
+    struct flow *flow = inspection_claim_flow(inspector);
+    if (!flow)
+        return true;
+    struct spent **spent = &flow->spent[direction_of(&inspector->now.suspect->header)];
+    uint64_t identity = rule_identity(inspector->db, rule);
+    if (spent_run(*spent, identity, 1))
+        return false;
+    inspector->counters->spent_evictions +=
+        !spent_add(spent, &inspector->flows->spent_bytes, identity, 0, 1);
+    return true;
+}
+
 static void try_raw_rule(struct inspector *inspector, const struct db_rule *rule)
 {
     struct findings findings;
@@ -119,7 +137,8 @@ static void try_raw_rule(struct inspector *inspector, const struct db_rule *rule
     if (rule->views & inspector->now.suspect->views && inspection_concerns(inspector, rule) &&
         inspection_allows(inspector, rule) &&
         (rule->program.steps.count == 0 || payload_matches(inspector, rule, &findings)) &&
-        inspection_test_buffers(inspector, rule) == FINDING_MATCH) {
+        inspection_test_buffers(inspector, rule) == FINDING_MATCH &&
+        is_first_match(inspector, rule)) {
         spend(inspector, rule, &findings);
         actions_add(inspector, rule, NULL);
     }

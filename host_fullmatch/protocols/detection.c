@@ -37,6 +37,15 @@ enum detection detect_protocol(struct opening opening, const struct parser **fou
     return best;
 }
 
+const struct parser *parser_of(uint32_t service)
+{
+    const struct parser *const *parser = PARSERS;
+
+    while (*parser && (*parser)->service != service)
+        parser++;
+    return *parser;
+}
+
 const char *service_name(uint32_t service)
 {
     static const char *const names[] = {

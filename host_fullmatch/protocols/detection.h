@@ -7,6 +7,9 @@
 /* Sets `found` when the answer is DETECTED or DETECTED_REVERSED. */
 enum detection detect_protocol(struct opening opening, const struct parser **found);
 
+/* NULL for a WEIR_SERVICE_* that is no protocol. */
+const struct parser *parser_of(uint32_t service);
+
 /* As EVE's "app_proto" has it; NULL while it is unknown. */
 const char *service_name(uint32_t service);
 

@@ -8,6 +8,14 @@
  * otherwise leaves them to be fed. Returns what is left. */
 struct bytes feeding_detect(struct session *session, unsigned sender, struct bytes bytes);
 
+/* For a session in doubt, in place of `feeding_detect`. If the protocol changes, all that was said
+ * is left to be fed again, and it returns true. */
+bool feeding_detect_again(struct session *session, unsigned sender, struct bytes bytes,
+                          uint32_t passed_over);
+
+/* Takes a protocol that was detected before this session began. */
+void feeding_adopt(struct session *session, uint32_t service);
+
 /* Feeds what detection kept, and then these bytes. */
 void feeding_bytes(struct session *session, unsigned sender, struct bytes bytes);
 
@@ -15,6 +23,9 @@ void feeding_bytes(struct session *session, unsigned sender, struct bytes bytes)
 void feeding_pass_over(struct session *session, unsigned sender, uint32_t count);
 
 void feeding_end(struct session *session, unsigned sender);
+
+/* One side has sent a RST. */
+void feeding_reset(struct session *session);
 
 /* Frees the parser and what detection kept. */
 void feeding_release(struct session *session);

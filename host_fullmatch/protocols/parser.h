@@ -70,6 +70,9 @@ struct parser {
     /* No more bytes will come, so what there is of a message is inspected. May be NULL. */
     void (*end)(struct session *session, void *state, unsigned direction);
 
+    /* As `end`, after a RST. That may be forged, so the parser must keep its place. May be NULL. */
+    void (*reset)(struct session *session, void *state, unsigned direction);
+
     /* Closes every open transaction, and frees all that the state points to. */
     void (*release)(struct session *session, void *state);
 

@@ -1,7 +1,9 @@
 #include <rte_common.h>
+#include <rte_tcp.h>
 #include <stdlib.h>
 
 #include "host_fullmatch/protocols/detection.h"
+#include "host_fullmatch/protocols/doubt.h"
 #include "host_fullmatch/protocols/feeding.h"
 #include "host_fullmatch/transactions.h"
 #include "p4src/constants.h"
@@ -35,6 +37,7 @@ struct session *session_open(struct sessions *all)
 static void retire(struct session *session)
 {
     feeding_release(session);
+    doubt_close(session);
     session->is_finished = true;
     TAILQ_REMOVE(&session->all->by_age, session, by_age);
 }
@@ -67,11 +70,8 @@ void sessions_tick(struct sessions *all, uint64_t nanoseconds)
 
         if (!oldest || oldest->last.stamp.nanoseconds + IDLE_NANOSECONDS > nanoseconds)
             return;
-        struct session_side sides[2] = {oldest->sides[0], oldest->sides[1]};
         finish(oldest);
         oldest->has_timed_out = true;
-        oldest->sides[0].skip = sides[0].skip;
-        oldest->sides[1].skip = sides[1].skip;
         all->counters->parsers_timed_out++;
     }
 }
@@ -99,14 +99,21 @@ static void make_room(struct session *session)
 }
 
 /* The bytes of a window that the side has not taken yet, and how many before them it never will. */
-static struct bytes unseen_bytes(struct session_side *side, const struct weir_host *header,
+static struct bytes unseen_bytes(struct session *session, const struct weir_host *header,
                                  struct window window, uint32_t *passed_over)
 {
+    struct session_side *side = &session->sides[direction_of(header)];
     uint32_t first = header->window_to - window.length;
 
     if (!side->has_begun) {
         side->has_begun = true;
         side->next = side->start = header->stream_start;
+        if (session->skips_old_turns &&
+            header->turn_0 - first <= RTE_MIN(header->new_from - first, window.length)) {
+            window.bytes += header->turn_0 - first;
+            window.length -= header->turn_0 - first;
+            first = header->turn_0;
+        }
     }
     if ((int32_t)(first - side->next) > 0) {
         *passed_over = first - side->next;
@@ -133,6 +140,54 @@ static void start_over(struct session *session)
     TAILQ_INSERT_TAIL(&session->all->by_age, session, by_age);
 }
 
+static bool is_reset(const struct suspect *suspect)
+{
+    const uint8_t *tcp = suspect_transport(suspect, sizeof(struct rte_tcp_hdr));
+
+    return tcp && suspect->header.protocol == WEIR_PROTOCOL_TCP &&
+           tcp[offsetof(struct rte_tcp_hdr, tcp_flags)] & RTE_TCP_RST_FLAG;
+}
+
+/* The session is new but its flow is not: the host was restarted, or an earlier session has ended.
+ */
+static void resume(struct session *session, struct suspect *suspect, uint32_t service)
+{
+    session->suspect = suspect;
+    session->all->counters->parsers_resumed++;
+    feeding_adopt(session, service);
+}
+
+/* After a pause, or when new rules want what the old ones did not. */
+static void revive(struct session *session, struct suspect *suspect)
+{
+    struct session before = *session;
+
+    start_over(session);
+    session->reversed = before.reversed;
+    session->skips_old_turns = !before.is_unwanted;
+    if (before.service > WEIR_SERVICE_FAILED)
+        resume(session, suspect, before.service);
+}
+
+static void prepare(struct session *session, struct suspect *suspect, struct window window)
+{
+    const struct weir_host *header = &suspect->header;
+
+    inspector_select(session->all->inspector, header->generation);
+    if (window.length > 0 && starts_over(&session->sides[direction_of(header)], header)) {
+        start_over(session);
+    } else if (session->is_finished) {
+        if (session->has_timed_out ||
+            (session->is_unwanted && session_inspects(session, session->service)))
+            revive(session, suspect);
+    } else if (!session->suspect && header->service > WEIR_SERVICE_FAILED) {
+        session->skips_old_turns = true;
+        /* Without a handshake only detection can tell the roles. */
+        if (suspect_is(suspect, WEIR_FACT_HANDSHAKE))
+            resume(session, suspect, header->service);
+    }
+}
+
 static void parse(struct session *session, struct suspect *suspect, struct window window)
 {
     const struct weir_host *header = &suspect->header;
@@ -146,19 +201,27 @@ static void parse(struct session *session, struct suspect *suspect, struct windo
     if (session_is_datagram(session))
         bytes = (struct bytes){suspect->frame + header->payload_offset, header->payload_length};
     else if (window.length > 0)
-        bytes = unseen_bytes(&session->sides[sender], header, window, &passed_over);
+        bytes = unseen_bytes(session, header, window, &passed_over);
 
     /* Raw rules come before the parser's, but after detection. */
-    if (!session->parser) {
+    if (session->doubt.is_open) {
+        if (bytes.length > 0 && feeding_detect_again(session, sender, bytes, passed_over))
+            bytes.length = passed_over = 0;
+    } else if (!session->parser) {
         feeding_pass_over(session, sender, passed_over);
         bytes = feeding_detect(session, sender, bytes);
         passed_over = 0;
+        /* Its first line may be whole already. */
+        if (session->doubt.is_open && feeding_detect_again(session, sender, (struct bytes){0}, 0))
+            bytes.length = 0;
     }
     inspector_begin(session->all->inspector, suspect, window);
     feeding_pass_over(session, sender, passed_over);
     feeding_bytes(session, sender, bytes);
     if (suspect_is(suspect, WEIR_FACT_STREAM_END))
         feeding_end(session, sender);
+    if (is_reset(suspect))
+        feeding_reset(session);
     inspector_finish(session->all->inspector);
 
     session->last = *suspect;
@@ -167,9 +230,9 @@ static void parse(struct session *session, struct suspect *suspect, struct windo
     session->last.views = WEIR_VIEW_PROTOCOL;
 }
 
-static bool wants_more(const struct session_side *side)
+static bool wants_more(const struct session *session, unsigned sender)
 {
-    return side->skip != SKIP_THE_REST;
+    return session->sides[sender].skip != SKIP_THE_REST || doubt_awaits(&session->doubt, sender);
 }
 
 /* On a tap a FIN may be forged, so an ended side is still fed until the other has ended too. */
@@ -178,16 +241,15 @@ static bool is_over(const struct session *session)
     const struct session_side *sides = session->sides;
 
     return (sides[0].has_ended && sides[1].has_ended) ||
-           (!wants_more(&sides[0]) && !wants_more(&sides[1]));
+           (!wants_more(session, 0) && !wants_more(session, 1));
 }
 
 void session_take(struct session *session, struct suspect *suspect, struct window window)
 {
     bool is_followed = suspect->views & WEIR_VIEW_PROTOCOL;
 
-    if (is_followed && window.length > 0 &&
-        starts_over(&session->sides[direction_of(&suspect->header)], &suspect->header))
-        start_over(session);
+    if (is_followed)
+        prepare(session, suspect, window);
     suspect->session = session;
     suspect->header.service = session->service;
     if (is_followed && !session->is_finished) {
@@ -201,12 +263,14 @@ void session_take(struct session *session, struct suspect *suspect, struct windo
     suspect->header.failed |= is_followed && session->is_starved;
 }
 
-static uint32_t steer_side(const struct session_side *side, uint32_t follow, uint32_t skip,
-                           uint32_t *wanted_from)
+static uint32_t steer_side(const struct session *session, unsigned sender, uint32_t follow,
+                           uint32_t skip, uint32_t *wanted_from)
 {
-    if (!wants_more(side))
+    const struct session_side *side = &session->sides[sender];
+
+    if (!wants_more(session, sender))
         return 0;
-    if (!side->skip || !side->has_begun)
+    if (!side->skip || !side->has_begun || doubt_awaits(&session->doubt, sender))
         return follow;
     *wanted_from = side->next + RTE_MIN(side->skip, LONGEST_SKIP);
     return follow | skip;
@@ -215,10 +279,10 @@ static uint32_t steer_side(const struct session_side *side, uint32_t follow, uin
 void session_steer(const struct session *session, struct weir_host *verdict)
 {
     verdict->service = session->service;
-    verdict->steer |= steer_side(&session->sides[0], WEIR_STEER_FOLLOW_CLIENT,
-                                 WEIR_STEER_SKIP_CLIENT, &verdict->client_wanted_from) |
-                      steer_side(&session->sides[1], WEIR_STEER_FOLLOW_SERVER,
-                                 WEIR_STEER_SKIP_SERVER, &verdict->server_wanted_from) |
+    verdict->steer |= steer_side(session, 0, WEIR_STEER_FOLLOW_CLIENT, WEIR_STEER_SKIP_CLIENT,
+                                 &verdict->client_wanted_from) |
+                      steer_side(session, 1, WEIR_STEER_FOLLOW_SERVER, WEIR_STEER_SKIP_SERVER,
+                                 &verdict->server_wanted_from) |
                       (session->is_encrypted ? WEIR_STEER_ENCRYPTED : 0);
 }
 

@@ -93,6 +93,11 @@ bool session_wants(const struct session *session, uint32_t buffer, unsigned dire
     return inspector_wants(session->all->inspector, buffer, direction);
 }
 
+bool session_inspects(const struct session *session, uint32_t service)
+{
+    return inspector_services(session->all->inspector) >> service & 1;
+}
+
 bool session_is_datagram(const struct session *session)
 {
     return !suspect_is(session->suspect, WEIR_FACT_HAS_STREAM);

@@ -8,11 +8,23 @@
 /* The most that all parsers together may hold. */
 #define SESSIONS_BYTES ((size_t)1 << 30)
 
+/* How much is kept of what one side says, such as a long greeting, until the other shows the
+ * protocol. */
+#define LONGEST_WAIT 8192u
+
+/* See doubt.h. */
+struct doubt {
+    bool is_open;
+    bool is_cut; /* The client has said more than is kept. */
+    struct growing said[2];
+};
+
 /* One sender, in the NIC's numbering of directions. */
 struct session_side {
     bool has_begun;
     bool is_rejected; /* Its first bytes are no protocol's. */
     bool has_ended;
+    bool is_flushed; /* Its unfinished message has been inspected, and nothing has come since. */
     uint32_t start;
     uint32_t next;          /* The position after all that was taken. */
     uint64_t skip;          /* Bytes from `next` on that the parser does not want. */
@@ -31,13 +43,21 @@ struct session {
     unsigned reversed; /* 1 if the NIC takes the server for the client. */
     unsigned first_sender;
     struct session_side sides[2];
+    struct doubt doubt;
+    uint32_t request_at; /* Where in the client's opening a request follows other bytes, or 0. */
 
     bool is_finished;
     bool has_timed_out;
+    bool is_unwanted;     /* No rule inspected its protocol. */
+    bool skips_old_turns; /* An earlier session has parsed them. */
+    bool has_met_reset;
     bool is_encrypted;
     bool is_starved; /* Memory ran out, so bytes go unparsed. */
     bool is_upgrading;
     struct bytes unread;
 };
+
+/* Whether a loaded rule is about that WEIR_SERVICE_*. */
+bool session_inspects(const struct session *session, uint32_t service);
 
 #endif

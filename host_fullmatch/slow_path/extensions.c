@@ -58,9 +58,11 @@ bool transport_find(struct transport *transport, const struct packet *packet)
            IP6_BYTES + LARGEST_IP_LENGTH;
 }
 
-bool extensions_fit_parser(const struct packet *packet, const struct transport *transport)
+bool extensions_fit_parser(const struct packet *packet, const struct transport *transport,
+                           uint32_t longest_chain)
 {
-    return transport->rest.bytes - packet->ip.bytes <= IP6_BYTES + WEIR_LONGEST_CHAIN;
+    return transport->rest.bytes - packet->ip.bytes <=
+           IP6_BYTES + (longest_chain ? longest_chain : WEIR_LONGEST_CHAIN);
 }
 
 static uint8_t *write_final_destination(const struct transport *transport, uint8_t *at)

@@ -13,8 +13,10 @@ struct transport {
 /* False if the IP header is not sound, or an extension header runs past the packet. */
 bool transport_find(struct transport *transport, const struct packet *packet);
 
-/* Whether the P4 parser can pass the extension headers, once it is told where they end. */
-bool extensions_fit_parser(const struct packet *packet, const struct transport *transport);
+/* Whether the P4 parser can pass the extension headers, once it is told where they end.
+ * `longest_chain` is as in `struct host_config`. */
+bool extensions_fit_parser(const struct packet *packet, const struct transport *transport,
+                           uint32_t longest_chain);
 
 /* Writes an IPv6 packet's frame without its extension headers, and returns its end. Only the final
  * destination stays, in a routing header, because the transport's checksum covers it. */

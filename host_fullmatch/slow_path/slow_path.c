@@ -137,7 +137,8 @@ static void send_offer(struct slow_path *path, const struct offer *offer, uint32
     struct transport transport;
 
     if (find_packet(&packet, &offer->parcel, path->frame, length) &&
-        transport_find(&transport, &packet) && extensions_fit_parser(&packet, &transport)) {
+        transport_find(&transport, &packet) &&
+        extensions_fit_parser(&packet, &transport, path->config->longest_chain)) {
         message.l4_offset = transport.rest.bytes - path->frame;
         message.protocol = *transport.protocol;
     }
@@ -263,7 +264,8 @@ static void unwrap(struct slow_path *path, struct parcel *parcel, const struct p
 
     if (has_plain_link && !transport_find(&transport, packet))
         give_up(path, parcel, &path->counters->malformed_layers);
-    else if (has_plain_link && !extensions_fit_parser(packet, &transport))
+    else if (has_plain_link &&
+             !extensions_fit_parser(packet, &transport, path->config->longest_chain))
         make_offer(path, parcel, extensions_strip(packet, &transport, path->frame));
     else
         make_offer(path, parcel, packet_write(packet, path->frame));

@@ -134,7 +134,8 @@ static bool open_hosts(struct request request, const void *database, char error[
     if (!(the.group = host_group_open(&shared, error)))
         return false;
     for (uint32_t i = 0; i < shared.workers; i++) {
-        struct host_config config = {i, request.number, write_message, stdout};
+        struct host_config config = {
+            .worker = i, .largest_body = request.number, .send = write_message, .link = stdout};
         if (!(the.hosts[i] = host_open(the.group, &config, error))) {
             host_group_close(the.group, error);
             return false;

@@ -10,7 +10,7 @@ from tests.support.frames import ICMP, ICMPV6, TCP, UDP, Packet
 
 SUSPECT, FETCH, VERDICT = 1, 2, 3
 CLASS_ALERT, CLASS_DROP, CLASS_PASS = 1, 2, 4
-STEER_BYPASS = 1
+STEER_BYPASS, STEER_FOLLOW_CLIENT = 1, 2
 
 _PROGRAM = json.loads((Path(__file__).parents[2] / "p4src/compiled/weir.json").read_text())
 WIDTHS = {
@@ -90,6 +90,13 @@ class Stream:
             window_to=self.START + len(self.data),
             stream_start=self.START,
             **{f"turn_{n}": self.START + turn for n, turn in enumerate(self.turns)},
+        )
+
+    def followed(self, payload, **changes):
+        """The same, for a parser too."""
+        suspect = self.segment(payload)
+        return suspect.but(
+            facts=suspect.facts | Fact.HANDSHAKE, views=suspect.views | View.PROTOCOL, **changes
         )
 
     def repeat(self, offset, payload, views=View.PACKET | View.SEGMENT):

@@ -55,6 +55,7 @@ const struct parser http_parser = {
     .feed = feed,
     .gap = gap,
     .end = end,
+    .reset = end,
     .release = release,
     .buffer = get_buffer,
     .describe = describe,

@@ -2,6 +2,8 @@
 
 #include <rte_common.h>
 
+#include "host_fullmatch/protocols/http/http.h"
+
 #define LONGEST_METHOD 32u
 #define HTTP2_PREFACE TEXT("PRI * HTTP/2.0\r\n")
 
@@ -203,4 +205,43 @@ enum detection start_line_detect(const struct opening *opening)
     bool is_blank_lines =
         opening->direction == HTTP_REQUEST && is_all && is_line_end(opening->bytes.data[0]);
     return is_blank_lines ? DETECTED : DETECTED_MAYBE;
+}
+
+/* Any word, and then a path. */
+static bool begins_with_odd_request(struct bytes text)
+{
+    text = trim_start(text_first(text, OPENING_LIMIT), is_space);
+    struct bytes method = text_first(text, find_kind(text, is_space));
+    struct bytes target = trim_start(bytes_after(text, method.length), is_blank);
+
+    return find_kind(method, is_control) == method.length &&
+           (starts_caseless(target, TEXT("/")) || starts_caseless(target, TEXT("http://")));
+}
+
+bool http_find_request(struct bytes text, uint32_t first_new, bool is_midstream, uint32_t *at)
+{
+    uint32_t start = first_new;
+
+    *at = 0;
+    if (starts_caseless(text, HTTP2_PREFACE))
+        return false;
+    if (!is_midstream && first_new < OPENING_LIMIT && begins_with_odd_request(text))
+        return true;
+    if (find_byte(bytes_after(text, first_new), '\n') == text.length - first_new)
+        return false;
+    while (start > 0 && text.data[start - 1] != '\n')
+        start--;
+    for (uint32_t length;
+         (length = find_byte(bytes_after(text, start), '\n')) < text.length - start;
+         start += length + 1) {
+        struct bytes line = text_first(bytes_after(text, start), length);
+
+        if (is_midstream ? start_line_find(HTTP_REQUEST, line) < length
+                         : ends_with_version(line) &&
+                               (start == 0 || start_line_is_plausible(HTTP_REQUEST, line))) {
+            *at = start;
+            return true;
+        }
+    }
+    return false;
 }
