@@ -6,7 +6,8 @@ pif_fields_h = custom_target(
   input: p4_json,
   output: 'pif_fields.h',
   command: [python, '-m', 'targets.nfp.sources', '@OUTDIR@'],
-  depend_files: nfp_python,
+  depend_files: [nfp_python, 'placement.py', 'symbols.py'],
+  depends: [filter_layout, classifier_layout, inspection_h],
   env: python_env,
 )
 garbage_json = custom_target(
@@ -40,4 +41,16 @@ executable(
   link_with: dpdk_program_library,
   dependencies: dpdk_needs,
   install: true,
+)
+
+# Never built. It tells clang-tidy and editors how these files are compiled.
+nfp_example = meson.current_build_dir() / 'example'
+static_library(
+  'nfp_example',
+  pif_fields_h,
+  files('double/card.c', 'double/intrinsics.c', 'double/memory.c', 'double/threads.c'),
+  files('plugin/frame.c', 'plugin/lanes.c', 'plugin/memory.c', 'plugin/plugin.c'),
+  c_args: ['-iquote', nfp_example, '-include', nfp_example / 'defines.h'],
+  include_directories: [root_includes, include_directories('plugin', 'sdk')],
+  build_by_default: false,
 )

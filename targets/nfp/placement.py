@@ -17,7 +17,7 @@ MOST_BUCKETS = 1 << 20
 MOST_HOST_VFS = 64
 LARGEST_SYMBOL = 2 * GIB - 1
 
-# Room for the engine's structs. plugin/storage.c fails to compile if one outgrows its room.
+# Room for the engine's structs. plugin/variables.h fails to compile if one outgrows its room.
 FLOW_BYTES = 576
 BUCKET_BYTES = 64
 BLOCK_PAYLOAD = KIB

@@ -11,15 +11,13 @@ from dfa_compiler.nic.layout import LAYOUT as NIC_LAYOUT
 from p4src.c_headers import Json, struct_name
 from p4src.compile import WEIR
 from targets.nfp import placement, symbols
+from targets.nfp.cards import CARDS
 from targets.nfp.program import EXTERN_HEADERS, fields, header_type, read_json
 from targets.nfp.symbols import ROOT
 
 PLUGIN = ROOT / "targets/nfp/plugin"
 STAND_IN_SDK = ROOT / "targets/nfp/sdk"
 UNIT = "weir_plugin.c"
-
-# In the order in which they depend on each other.
-_PLUGIN_SOURCES = ("storage.c", "memory.c", "lanes.c", "frame.c", "plugin.c")
 
 FLOW_CACHE_OFF = ("--disable-component", "flowcache")
 """On a hit the cache would repeat the first packet's verdict."""
@@ -36,7 +34,7 @@ def include_folders(folder: Path) -> list[Path]:
 def write_firmware_sources(folder: Path) -> Path:
     """Returns the one C file to compile, with `include_folders` and a placement's defines."""
     program = read_json(WEIR.bmv2_json)
-    sources = [*engine_sources(), *(PLUGIN / name for name in _PLUGIN_SOURCES)]
+    sources = [*engine_sources(), *sorted(PLUGIN.glob("*.c"))]
     _write(folder / "dfa_compiler/inspection.h", image_c.header(inspection.LAYOUT))
     for layout in NIC_LAYOUT, CLASSIFIER_LAYOUT:
         _write(folder / f"dfa_compiler/{layout.name}_layout.h", image_c.header(layout))
@@ -135,5 +133,13 @@ def _accessors(program: Json) -> Iterator[str]:
         yield f"    ((const __lmem struct pif_plugin_{instance} *){member})"
 
 
+def main(folder: Path) -> None:
+    """For Meson: the stand-ins, and in `example` all that the linter needs for one placement."""
+    write_stand_in_headers(folder)
+    write_firmware_sources(folder / "example")
+    defines = placement.place(CARDS["beryllium"]).c_defines()
+    _write(folder / "example/defines.h", (f"#define {it.replace('=', ' ')}" for it in defines))
+
+
 if __name__ == "__main__":
-    write_stand_in_headers(Path(sys.argv[1]))
+    main(Path(sys.argv[1]))

@@ -5,7 +5,7 @@
 #include <nfp/mem_bulk.h>
 #include <pkt/pkt.h>
 
-#include "targets/nfp/plugin/storage.c"
+#include "targets/nfp/plugin/variables.h"
 
 void pif_plugin_init_master(void)
 {

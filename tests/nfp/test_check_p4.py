@@ -123,9 +123,11 @@ def test_every_branch_on_the_externs_results_survives_compilation(tmp_path):
     assert not usual - uses_of_the_externs_fields(with_everything)
 
 
-def test_p4c_does_delete_a_branch_on_an_assigned_result(tmp_path):
+def test_p4c_does_delete_such_a_branch_and_the_usual_form_fits_local_memory(tmp_path):
     def assign_first(text):
         return text.replace("hdr.result.setValid();", "hdr.result.setValid(); hdr.result.next = 0;")
 
-    trapped = uses_of_the_externs_fields(compiled_for_the_card(tmp_path, DEFINES, assign_first))
+    program = compiled_for_the_card(tmp_path, DEFINES, assign_first)
+    assert check_p4.parsed_words(program) <= check_p4.LOCAL_WORDS - check_p4.PLUGIN_LOCAL_WORDS
+    trapped = uses_of_the_externs_fields(program)
     assert trapped['result", "next'] < uses_of_the_externs_fields(PROGRAM)['result", "next']

@@ -13,6 +13,7 @@
 #define MOST_ISLANDS 7
 #define FIRST_ISLAND 32 /* Sheet 273. */
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define DECLARE_SYMBOL(qualifiers, declaration) extern declaration;
 WEIR_PRIVATE_SYMBOLS(DECLARE_SYMBOL)
 WEIR_CONTROL_SYMBOLS(DECLARE_SYMBOL)

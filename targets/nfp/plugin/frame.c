@@ -3,7 +3,7 @@
 #include <pif_plugin.h>
 #include <pkt/pkt.h>
 
-#include "targets/nfp/plugin/storage.h"
+#include "targets/nfp/plugin/variables.h"
 
 #define IPV4_HEADER_BYTES 20u
 #define IPV6_HEADER_BYTES 40u
@@ -14,8 +14,7 @@
 
 #define BYTE_AT(offset) (*weir_frame_bytes(frame, offset))
 
-/* The frame is what follows the packet's first `skipped` bytes. */
-static void open_frame(WEIR_LOCAL struct weir_frame *frame, uint32_t skipped)
+void weir_frame_open(WEIR_LOCAL struct weir_frame *frame, uint32_t skipped)
 {
     uint32_t offset = pkt.p_offset + skipped;
 

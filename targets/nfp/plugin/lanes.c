@@ -3,7 +3,7 @@
 #include <nfp/cls.h>
 #include <nfp/mem_bulk.h>
 
-#include "targets/nfp/plugin/storage.h"
+#include "targets/nfp/plugin/variables.h"
 
 #define AHEAD_BYTES (4u * WEIR_AHEAD_WORDS)
 
@@ -16,10 +16,10 @@
 #define IS_HOT (LANES.transitions == weir_thread.hot)
 
 /* A transfer register or signal cannot be chosen at run time, so each lane has its own. */
-#define EACH_LANE(X)        \
-    X(0)                    \
-    if (LANES.count != 1) { \
-        X(1) X(2) X(3)      \
+#define EACH_LANE(X)   \
+    X(0)               \
+    if (count != 1) {  \
+        X(1) X(2) X(3) \
     }
 #define DECLARE_LANES(X) X(0) X(1) X(2) X(3)
 
@@ -55,6 +55,7 @@ static void read_ahead(void)
     LANES.ahead[lane][3] = words_##lane[3];
 
     DECLARE_LANES(DECLARE)
+    uint32_t count = LANES.count;
     WEIR_MEM uint8_t *bytes = (WEIR_MEM uint8_t *)LANES.bytes + LANES.step;
     uint32_t size = WEIR_MIN(LANES.steps - LANES.step, AHEAD_BYTES);
 
@@ -107,6 +108,7 @@ static void step_lanes(void)
     }
 
     DECLARE_LANES(DECLARE)
+    uint32_t count = LANES.count;
     WEIR_MEM uint16_t *entry;
     uint32_t started = 0;
     uint32_t lane;
@@ -114,7 +116,7 @@ static void step_lanes(void)
     if (LANES.step % AHEAD_BYTES == 0)
         read_ahead();
     EACH_LANE(START)
-    for (lane = 0; lane < LANES.count; lane++)
+    for (lane = 0; lane < count; lane++)
         if (!(started >> lane & 1))
             LANES.states[lane] = read_from_cls(LANES.states[lane]);
     EACH_LANE(FINISH)

@@ -2,7 +2,7 @@
 #include <nfp/mem_bulk.h>
 #include <pif_plugin.h>
 
-#include "targets/nfp/plugin/storage.h"
+#include "targets/nfp/plugin/variables.h"
 
 #define CONFIG (weir_engine.config)
 
@@ -87,7 +87,7 @@ int pif_plugin_weir_inspect(EXTRACTED_HEADERS_T *headers, MATCH_DATA_T *data)
     job->message = pif_plugin_hdr_get_host(headers);
     job->result = pif_plugin_hdr_get_result(headers);
     if (enter_bank(job->request->generation & 1)) {
-        open_frame(job->frame, job->message->kind == WEIR_KIND_WIRE ? 0 : WEIR_HOST_BYTES);
+        weir_frame_open(job->frame, job->message->kind == WEIR_KIND_WIRE ? 0 : WEIR_HOST_BYTES);
         weir_dpi(job);
     } else {
         WEIR_CLEAR_RESULT(job->result)

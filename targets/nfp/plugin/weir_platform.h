@@ -23,6 +23,9 @@ struct weir_frame {
     uint32_t length;
 };
 
+/* The frame is what follows the first `skipped` bytes of the thread's packet. */
+void weir_frame_open(WEIR_LOCAL struct weir_frame *frame, uint32_t skipped);
+
 #define weir_frame_length(frame) ((frame)->length)
 #define weir_frame_seconds(frame) ((void)(frame), weir_seconds())
 WEIR_MEM uint8_t *weir_frame_bytes(const WEIR_LOCAL struct weir_frame *frame, uint32_t offset);
