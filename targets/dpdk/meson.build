@@ -13,6 +13,7 @@ dpdk_program_library = static_library(
   'dpdk_program',
   nic_tables_sources,
   '../hosted/report.c',
+  '../nfp/ticket_order.c',
   'checksum.c',
   'complain.c',
   'eal.c',

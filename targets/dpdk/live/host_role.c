@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "microc/state.h"
 #include "targets/dpdk/clock.h"
 #include "targets/dpdk/complain.h"
 #include "targets/dpdk/control/server.h"
@@ -61,6 +62,9 @@ static bool start_worker(struct live_host *live, uint32_t number, struct request
     config.worker = number;
     if (!worker->host && !(worker->host = host_open(live->matcher.group, &config, error)))
         return request_refuse(request, "%s", error);
+    if (port && !worker->order &&
+        !(worker->order = ticket_order_open(worker->host, WEIR_HANDLE_MASK + 1)))
+        return request_refuse(request, "no memory for the order of suspects");
     return ((!port || port->methods->listen(port, true)) &&
             thread_start(&worker->thread, "host", number)) ||
            request_refuse(request, "the host's workers did not start: %s", strerror(errno));

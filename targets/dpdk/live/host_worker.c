@@ -2,6 +2,7 @@
 
 #include <sys/eventfd.h>
 
+#include "p4src/constants.h"
 #include "p4src/dpi_codec.h"
 #include "targets/dpdk/clock.h"
 #include "targets/dpdk/ports/headers.h"
@@ -20,6 +21,8 @@ static void tick(struct host_worker *worker, uint64_t now)
 {
     if (now - worker->ticked_at >= TICK) {
         worker->ticked_at = now;
+        if (worker->order)
+            ticket_order_tick(worker->order);
         host_tick(worker->host, clock_read(CLOCK_REALTIME));
     }
 }
@@ -99,8 +102,8 @@ static bool work_on_port(struct thread *thread, uint64_t now)
 
     queue->counts.received += count;
     for (const struct arrival *each = arrivals; each < arrivals + count; each++)
-        host_receive(worker->host, each->bytes, each->length,
-                     (struct host_stamp){.nanoseconds = each->nanoseconds});
+        ticket_order_receive(worker->order, each->bytes, each->length,
+                             (struct host_stamp){.nanoseconds = each->nanoseconds});
     tick(worker, now);
     queue->methods->flush(queue);
     return count;
@@ -128,6 +131,7 @@ struct host_config host_worker_on_port(struct host_worker *worker, struct port *
         .largest_body = longest > WEIR_HOST_BYTES ? longest - WEIR_HOST_BYTES : 0,
         .send = send_on_port,
         .link = worker,
+        .longest_chain = WEIR_LONGEST_CHAIN_ON_A_CARD,
     };
 }
 
@@ -139,6 +143,8 @@ void host_worker_finish(struct host_worker *worker)
     while (worker->thread.work(&worker->thread, start) &&
            clock_read(CLOCK_MONOTONIC) - start < LONGEST_FINISH)
         continue;
+    if (worker->order)
+        ticket_order_close(worker->order);
     host_finish(worker->host);
     if (worker->queue)
         worker->queue->methods->flush(worker->queue);

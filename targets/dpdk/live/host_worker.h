@@ -5,6 +5,7 @@
 #include "host_fullmatch/host.h"
 #include "targets/dpdk/live/link.h"
 #include "targets/dpdk/ports/port.h"
+#include "targets/nfp/ticket_order.h"
 
 struct host_worker {
     struct thread thread;
@@ -17,6 +18,7 @@ struct host_worker {
     bool is_stalled;
 
     struct port_queue *queue;
+    struct ticket_order *order;
     atomic_bool is_asleep;
 };
 
