@@ -234,5 +234,7 @@ bool run_live_nic(const struct options *options)
         thread_stop(&live.workers[i].thread);
     for (uint32_t i = 0; i < options->port_count && live.ports[i]; i++)
         live.ports[i]->methods->close(live.ports[i]);
+    if (live.nic)
+        nic_close(live.nic);
     return succeeded;
 }
