@@ -2,6 +2,7 @@
 
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -26,6 +27,12 @@ def deliver(sender, receiver, data):
     expect(receiver, data)
 
 
+def has_stopped(pid):
+    """A signal takes a moment, in which a worker would still answer."""
+    threads = Path(f"/proc/{pid}/task").iterdir()
+    return all("State:\tT" in (thread / "status").read_text() for thread in threads)
+
+
 def expect_a_denial(weir, server):
     assert wait_until(weir.sids)[0] == 7
     wait_until(lambda: weir.stats()["outcomes"]["denied"] >= 2, "a retransmission")
@@ -42,6 +49,7 @@ def test_a_followed_connection_outlives_the_host(site, wire, failure):
     # The request may still reach the stopped host, and is then lost with it.
     pid = weir.status()["pids"]["host-matcher"]
     os.kill(pid, signal.SIGSTOP)
+    wait_until(lambda: has_stopped(pid), "the host to stop")
     client.sendall(request(b"/second"))
     wait_until(lambda: weir.stats()["nic"]["host_down"], "the request to find no host")
     if failure == "open":
@@ -57,7 +65,7 @@ def test_a_followed_connection_outlives_the_host(site, wire, failure):
     expect_a_denial(weir, server)
 
 
-@pytest.mark.parametrize("earlier_requests", [0])
+@pytest.mark.parametrize("earlier_requests", [0, 100])
 def test_half_a_request_meets_the_first_http_rule(site, wire, earlier_requests):
     weir = site.inline(wire, "test.rules")
     client, server = connect(wire, 8000)
