@@ -1,5 +1,6 @@
 """The process that turns an Order on its input into a Loadout, or the reason for none."""
 
+import ctypes
 import dataclasses
 import os
 import pickle
@@ -17,6 +18,7 @@ from dfa_compiler.bundle import CompiledRules
 from dfa_compiler.model import CompileError
 
 _NICENESS = 5
+_PR_SET_PDEATHSIG = 1
 
 
 def _rules(order: Order) -> tuple[CompiledRules, float]:
@@ -44,6 +46,7 @@ def _build(order: Order) -> Loadout | str:
 
 
 def _main() -> int:
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     # Packets come first.
     os.nice(_NICENESS)
     signal.pthread_sigmask(signal.SIG_SETMASK, [signal.SIGHUP])

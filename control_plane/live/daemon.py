@@ -5,6 +5,7 @@ It keeps its state in the run folder and the data plane, so it can be killed at 
 
 import contextlib
 import functools
+import os
 import pickle
 import signal
 import sys
@@ -131,4 +132,5 @@ def _main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(guarded(_main))
+    # An ordinary exit would wait for the thread of a reload.
+    os._exit(guarded(_main))

@@ -4,7 +4,7 @@ import ctypes
 import gc
 
 FRUGAL_ENVIRONMENT = {"PYTHONMALLOC": "malloc", "MALLOC_ARENA_MAX": "1"}
-"""Else each thread, and Python's own allocator, would keep freed memory where no trim reaches it."""
+"""Else each thread, and Python's own allocator, would keep freed memory out of a trim's reach."""
 
 
 def return_freed_memory() -> None:

@@ -71,14 +71,19 @@ def _run(settings: RunSettings) -> None:
         check_address(settings.p4runtime, tls)
     check_paths(settings, RuleInputs(settings.rules, settings.vars))
     folder = make_run_folder(settings.ports)
-    target = choose_target(settings, folder)
-    target.check_ports()
-    _claim(folder, settings)
-    prepare_log_dir(settings)
+    try:
+        target = choose_target(settings, folder)
+        target.check_ports()
+        _claim(folder, settings)
+    except CommandError:
+        with contextlib.suppress(OSError):
+            folder.path.rmdir()
+        raise
 
     supervisor = Supervisor(folder, target)
     had_nic = supervisor.has(NIC)
     try:
+        prepare_log_dir(settings)
         had_nic = takes_over = _prepare(supervisor, folder, settings)
         supervisor.start()
         _announce(folder, settings, takes_over=takes_over)

@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
-import jsonschema
 import yaml
 
 from control_plane.policy.model import PolicyError
+
+if TYPE_CHECKING:
+    import jsonschema
 
 _Steps = tuple[str | int, ...]
 
@@ -102,6 +104,9 @@ def parse_document(path: Path, text: str, schema: dict[str, Any]) -> Value:
         raise PolicyError(f"{path}: is nested too deeply") from None
 
     root = Value({} if data is None else data, (), path, root.lines)
+    # Imported here because only the process that reads a file needs it.
+    import jsonschema
+
     if errors := list(jsonschema.Draft202012Validator(schema).iter_errors(root.data)):
         # A misspelt name also leaves a required one missing, and is the better clue.
         _explain(min(errors, key=lambda error: error.validator == "required"), root)
@@ -136,7 +141,7 @@ def _plain(node: yaml.Node, steps: _Steps, root: Value) -> Any:
     return mapping
 
 
-def _explain(error: jsonschema.ValidationError, root: Value) -> NoReturn:
+def _explain(error: "jsonschema.ValidationError", root: Value) -> NoReturn:
     value = root
     for step in error.absolute_path:
         value = value[step]

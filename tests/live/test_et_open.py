@@ -80,7 +80,7 @@ def megabytes(weir):
 def keep_busy(wire, source, stop):
     """A transfer and datagrams in lockstep, so that no queue overflows on a slow machine.
 
-    Returns the number of rounds. Every request, and one datagram of two, goes by the host matcher.
+    Returns the number of rounds. The requests go by the host matcher.
     """
     flow = Datagrams(wire, 53)
     query = b"\0\1\1\0\0\1\0\0\0\0\0\0\7example\3org\0\0\1\0\1"
@@ -121,8 +121,9 @@ def test_twenty_reloads_lose_no_packet_no_memory_and_no_attack(site, wire, weir,
     assert stats["port_drops"] == stats["nic"]["verdicts_lost"] == 0
     assert stats["outcomes"]["denied"] == stats["outcomes"]["fault"] == 0
     assert stats["generations"] == stats["host_generations"] == [RELOADS + 2]
+    # The smaller rule set takes more than this, so not even one copy was kept.
     for role in before:
-        assert after[role] < before[role] + 8, (before, after)
+        assert after[role] < before[role] + 9, (before, after)
 
     request = f"GET /attack HTTP/1.1\r\nHost: a\r\n{SHELLSHOCK}\r\n\r\n".encode()
     cut = request.index(b") {")

@@ -82,6 +82,19 @@ def test_concurrent_reloads_take_turns(site, wire):
     assert set(words) - set(passed) == {words[generations.index(3)]}
 
 
+def test_sigterm_does_not_wait_for_a_reload(site, wire):
+    weir = site.inline(wire, "test.rules")
+    os.mkfifo(site.folder / "endless")
+    with ThreadPoolExecutor() as pool:
+        reload = pool.submit(weir.command, "reload", "-S", "endless", check=False)
+        # This opens once the compiler reads it.
+        with (site.folder / "endless").open("w"):
+            assert weir.status()["generation"] == 0
+            weir.stop()
+        assert reload.result().returncode == 1
+    assert "killed" not in weir.stderr
+
+
 def test_a_control_plane_killed_in_mid_reload_leaves_the_old_rules(site, wire):
     weir = site.inline(wire, "test.rules")
     tables, pids = weir.tables(), weir.status()["pids"]

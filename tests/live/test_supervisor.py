@@ -7,6 +7,8 @@ import socket
 
 import pytest
 
+from control_plane.p4runtime.client import Client
+from p4src import constants
 from tests.live.instance import Datagrams, connect, curl, is_running, mac_of
 from tests.live.network import CLIENT, DEADLINE, SERVER, wait_until
 
@@ -62,6 +64,18 @@ def test_a_tap_from_a_config_file_stops_on_sigint(site, wire):
     sender.sendto(ATTACK, ("10.9.0.255", 9))
     assert wait_until(weir.alerts)[0]["alert"]["action"] == "allowed"
     assert weir.stop(signal.SIGINT, 130)["packets"] == 1
+
+
+def test_a_start_that_fails_names_the_cause_and_leaves_nothing(site, wire):
+    taken = wire.middle.socket()
+    taken.bind(("127.0.0.1", 9100))
+    taken.listen()
+    for flags, cause in (("-i", "c"), "no such interface"), (("--metrics", 9100), "in use"):
+        weir = site.inline(wire, "test.rules", *flags, wait=False)
+        assert weir.process.wait(DEADLINE) == 1
+        assert cause in weir.stderr
+        assert len(weir.stderr.splitlines()) == 1, weir.stderr
+    assert not list(site.run_dir.iterdir())
 
 
 def test_no_attack_passes_while_it_starts(site, wire):
@@ -177,6 +191,13 @@ def test_a_stopped_host_matcher_gives_the_configured_outcome(site, wire, flags, 
     os.kill(pid, signal.SIGCONT)
     weir.wait_for_host("up")
     assert flow.deliver(ATTACK, NOTICE) == [NOTICE]
+
+
+def test_the_flow_tables_failure_setting_reaches_the_pipeline(site, wire):
+    weir = site.inline(wire, "test.rules", "--flow-table-full", "open")
+    with Client(weir.status()["p4runtime"][0]) as client:
+        parameters = client.default_entry("failure").entry.parameters
+    assert parameters == {"fails_open": constants.OPEN_FLOW_TABLE_FULL}
 
 
 def test_a_killed_host_matcher_comes_back_with_the_active_rules_and_classes(site, wire):
