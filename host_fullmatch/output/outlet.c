@@ -35,9 +35,12 @@ static size_t atomic_length(const char *lines, size_t length)
 {
     if (length <= PIPE_BUF)
         return length;
-    const char *end = memrchr(lines, '\n', PIPE_BUF);
-    if (!end)
-        end = memchr(lines, '\n', length);
+    size_t whole = PIPE_BUF;
+    while (whole > 0 && lines[whole - 1] != '\n')
+        whole--;
+    if (whole > 0)
+        return whole;
+    const char *end = memchr(lines + PIPE_BUF, '\n', length - PIPE_BUF);
     return end ? (size_t)(end + 1 - lines) : length;
 }
 
