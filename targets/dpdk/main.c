@@ -1,4 +1,5 @@
 /* weir-dpdk: the software NIC, the host matcher, or both. */
+#include <malloc.h>
 #include <rte_eal.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -6,6 +7,8 @@
 #include "targets/dpdk/control/server.h"
 #include "targets/dpdk/eal.h"
 #include "targets/dpdk/roles.h"
+
+#define MAPPED_FROM_BYTES (128 << 10)
 
 int main(int count, char **arguments)
 {
@@ -15,8 +18,11 @@ int main(int count, char **arguments)
     (void)signal(SIGPIPE, SIG_IGN);
     if (!options_parse(&options, count, arguments))
         return EXIT_FAILURE;
-    if (options.role != ROLE_REPLAY)
+    if (options.role != ROLE_REPLAY) {
         server_claim_signals();
+        /* What a reload frees then goes back to the system. */
+        mallopt(M_MMAP_THRESHOLD, MAPPED_FROM_BYTES);
+    }
     if (!eal_start(&options))
         return EXIT_FAILURE;
 

@@ -1,6 +1,5 @@
 /* The NIC on live ports. */
 #include <errno.h>
-#include <malloc.h>
 #include <stdlib.h>
 
 #include "targets/dpdk/complain.h"
@@ -13,7 +12,6 @@
 #define WIRE_PORTS 2
 #define LONGEST_DRAIN (10 * SECOND)
 #define QUIET_BEFORE_TIDYING SECOND
-#define MAPPED_FROM_BYTES (128 << 10)
 
 struct live_nic {
     const struct options *options;
@@ -224,8 +222,6 @@ bool run_live_nic(const struct options *options)
 {
     static struct live_nic live;
 
-    /* Tables that were replaced then go back to the system. */
-    mallopt(M_MMAP_THRESHOLD, MAPPED_FROM_BYTES);
     live.options = options;
     bool succeeded = open_ports(&live, options) && (live.nic = nic_open(options)) &&
                      start_workers(&live, options->workers) && serve(&live);
