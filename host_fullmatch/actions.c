@@ -28,10 +28,12 @@ static enum effect effect_of(struct inspector *inspector, const struct db_rule *
     const struct db_image *db = inspector->db;
     const struct db_signature *signature = &db->signature[rule->signature];
     enum effect effect = EFFECT_FULL;
-    if (signature->threshold.count > 0)
+    if (signature->threshold.count > 0) {
+        inspection_await_turn(inspector);
         effect = thresholds_count(inspector->bank->thresholds,
                                   &db->threshold[signature->threshold.first],
                                   rule_identity(db, rule), suspect);
+    }
     if (effect == EFFECT_FULL && endpoints_are_suppressed(db, signature->suppressions, suspect))
         return EFFECT_SILENT;
     return effect;
@@ -90,8 +92,10 @@ static void act_on_all(struct inspector *inspector)
 static void change_state(struct inspector *inspector, const struct db_state_uses *changes)
 {
     const struct db_image *db = inspector->db;
-    if (changes->xbits.count > 0)
+    if (changes->xbits.count > 0) {
+        inspection_await_turn(inspector);
         xbits_change(inspector->bank->xbits, db, changes->xbits, inspector->now.suspect);
+    }
     if (changes->flowbits.count == 0 && changes->flowints.count == 0)
         return;
     struct flow *flow = inspection_claim_flow(inspector);

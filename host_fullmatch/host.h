@@ -87,6 +87,8 @@ struct host_config {
     host_send_fn *send;
     void *link;
     uint32_t longest_chain; /* Of IPv6 extension headers in the NIC's parser; 0 for the usual. */
+    /* Returns when this host may use the thresholds and xbits that all share. May be NULL. */
+    void (*await_turn)(void *link);
 };
 
 /* Counts as one of the group's functions. Returns NULL with one line in `error`. */

@@ -47,8 +47,10 @@ static bool state_holds(const struct inspector *inspector, const struct db_state
         !(now->suspect->header.flow && flowbits_hold(db, tests->flowbits, now->flow) &&
           flowints_hold(db, tests->flowints, now->flow)))
         return false;
-    return tests->xbits.count == 0 ||
-           xbits_hold(inspector->bank->xbits, db, tests->xbits, now->suspect);
+    if (tests->xbits.count == 0)
+        return true;
+    inspection_await_turn(inspector);
+    return xbits_hold(inspector->bank->xbits, db, tests->xbits, now->suspect);
 }
 
 bool inspection_allows(const struct inspector *inspector, const struct db_rule *rule)

@@ -36,7 +36,7 @@ struct inspection {
 };
 
 struct inspector {
-    uint32_t worker;
+    const struct host_config *config;
     bool expects_reloads;
     struct flows *flows;
     struct eve *eve;
@@ -54,6 +54,13 @@ struct inspector {
     struct match matches[MOST_WAITING_MATCHES]; /* In the order of evaluation. */
     struct search search;
 };
+
+/* Comes before each use of thresholds or xbits. */
+static inline void inspection_await_turn(const struct inspector *inspector)
+{
+    if (inspector->config->await_turn)
+        inspector->config->await_turn(inspector->config->link);
+}
 
 void inspection_run_out_of_memory(struct inspector *inspector);
 

@@ -6,13 +6,13 @@
 #include "host_fullmatch/transactions.h"
 #include "host_fullmatch/views.h"
 
-struct inspector *inspector_open(uint32_t worker, bool expects_reloads, struct flows *flows,
-                                 struct eve *eve, struct counters *counters)
+struct inspector *inspector_open(const struct host_config *config, bool expects_reloads,
+                                 struct flows *flows, struct eve *eve, struct counters *counters)
 {
     struct inspector *inspector = calloc(1, sizeof *inspector);
     if (!inspector)
         return NULL;
-    inspector->worker = worker;
+    inspector->config = config;
     inspector->expects_reloads = expects_reloads;
     inspector->flows = flows;
     inspector->eve = eve;
@@ -29,7 +29,7 @@ static void turn_to(struct inspector *inspector, const struct bank *bank)
 {
     inspector->bank = bank;
     inspector->db = inspector->search.db = &bank->db;
-    inspector->kit = bank->toolkits[inspector->worker];
+    inspector->kit = bank->toolkits[inspector->config->worker];
     inspector->search.regexes = inspector->kit.regexes;
 }
 

@@ -10,8 +10,8 @@
 struct inspector;
 
 /* With `expects_reloads`, parsers keep bodies that only later rules may read. */
-struct inspector *inspector_open(uint32_t worker, bool expects_reloads, struct flows *flows,
-                                 struct eve *eve, struct counters *counters);
+struct inspector *inspector_open(const struct host_config *config, bool expects_reloads,
+                                 struct flows *flows, struct eve *eve, struct counters *counters);
 void inspector_close(struct inspector *inspector);
 
 /* Forgets its earlier banks and policy. One bank may be NULL. */

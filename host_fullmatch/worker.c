@@ -15,10 +15,11 @@ struct host *worker_open(const struct host_group_config *group, uint32_t worker,
     host->group = group;
     pthread_mutex_init(&host->lock, NULL);
     host->history = history_open();
+    host->config.worker = worker;
     host->slow_path = slow_path_open(&host->config, &host->counters);
     host->eve = eve_open(group, worker, logs);
     host->inspector =
-        inspector_open(worker, group->is_live, &host->flows, host->eve, &host->counters);
+        inspector_open(&host->config, group->is_live, &host->flows, host->eve, &host->counters);
 
     struct sequencer *sequencer = &host->sequencer;
     sequencer->config = &host->config;

@@ -27,6 +27,7 @@ dpdk_program_library = static_library(
   'recorder.c',
   'region.c',
   'replay.c',
+  'replayer.c',
   'stats.c',
   'control/request.c',
   'control/server.c',

@@ -1,6 +1,7 @@
 """What a run on a capture shares with live ports: workers, further ports and digests."""
 
 import json
+import random
 import struct
 
 import pytest
@@ -10,6 +11,7 @@ from control_plane.drivers.interface import Change, CloneSession, Operation, Rep
 from control_plane.p4_entries import TableEntry, Ternary
 from control_plane.settings import RunSettings
 from tests.live.data_plane import compiled, datagram
+from tests.support.engines import read_stats, run_weir
 from tests.support.frames import ACK, SYN, Packet
 from tests.support.pcap import read_pcap, write_pcap
 
@@ -62,6 +64,32 @@ def split_attack(number):
         if header.startswith(b"\x88\x64"):
             header = header[:6] + struct.pack(">H", len(frame) - 12) + header[8:]
         yield frame[:12] + header + frame[14:]
+
+
+def test_parallel_workers_share_xbits_and_thresholds_in_the_order_of_the_capture(tmp_path):
+    rules = tmp_path / "shared.rules"
+    rules.write_text(
+        'alert udp any any -> any any (content:"open"; xbits:set,a,track ip_dst; noalert; sid:1;)\n'
+        'alert udp any any -> any any (content:"shut"; xbits:unset,a,track ip_dst; sid:2;)\n'
+        'alert udp any any -> any any (content:"test"; xbits:isset,a,track ip_dst; sid:3;)\n'
+        'alert udp any any -> any any (content:"test"; sid:4;'
+        " threshold:type threshold,track by_dst,count 3,seconds 600;)\n"
+    )
+    chance = random.Random(1)
+    words = [b"open", b"shut", b"test", b"idle" * 300]
+    packets = (
+        Packet(source=f"10.0.0.{chance.randrange(1, 200)}", protocol=17, payload=word)
+        for word in chance.choices(words, k=2000)
+    )
+    write_pcap(tmp_path / "in.pcap", [packet.frame() for packet in packets])
+
+    one, many = (
+        run_weir(rules, tmp_path / "in.pcap", tmp_path / count, "--workers", count)
+        for count in "13"
+    )
+    assert {alert.sid for alert in one} == {2, 3, 4}
+    assert sorted((a.time, a.sid) for a in many) == sorted((a.time, a.sid) for a in one)
+    assert read_stats(tmp_path / "3")["packets"] == 2000
 
 
 @pytest.mark.parametrize("workers", [2, 7])
