@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from control_plane.errors import UsageError
-from control_plane.settings import CHECKSUM_MODES, FAILURE_MODES
+from control_plane.settings import CHECKSUM_MODES, FAILURE_MODES, TARGETS
 
 
 class _Parser(argparse.ArgumentParser):
@@ -109,6 +109,7 @@ def _add_run_flags(parser: _Parser) -> None:
         metavar="PORT",
         help="a Linux interface or a DPDK device; may be repeated",
     )
+    parser.add_argument("--target", choices=TARGETS, help="what forwards on -i (default: dpdk)")
     parser.add_argument(
         "--eal", action="append", metavar="ARG", help="pass this to DPDK, as in --eal=--in-memory"
     )

@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from control_plane.errors import UsageError
-from control_plane.settings import CHECKSUM_MODES, FAILURE_MODES, STANDARD_INPUT
+from control_plane.settings import CHECKSUM_MODES, FAILURE_MODES, STANDARD_INPUT, TARGETS
 
 _YAML_TAGS = "tag:yaml.org,2002:"
 
@@ -48,6 +48,7 @@ def _settings(root: yaml.Node, folder: Path) -> dict[str, Any]:
         "rules": lambda node: list(map(path, _items(node))),
         "ports": lambda node: list(map(_text, _items(node))),
         "eal": lambda node: list(map(_text, _items(node))),
+        "target": lambda node: _choice(node, TARGETS),
         "read": path,
         "write": path,
         "log-dir": path,

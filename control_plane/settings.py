@@ -9,6 +9,7 @@ from control_plane.errors import UsageError
 
 CHECKSUM_MODES = ("all", "none")
 FAILURE_MODES = ("open", "closed")
+TARGETS = ("dpdk", "bmv2")
 STANDARD_INPUT = Path("-")
 EVE_LOG = "eve.json"
 STATS_FILE = "stats.json"
@@ -42,6 +43,7 @@ class RunSettings:
     tls_key: Path | None = None
     tls_ca: Path | None = None
     metrics: str | None = None
+    target: str = "dpdk"
 
     @property
     def eve_path(self) -> Path:
@@ -66,7 +68,7 @@ def merge_settings(from_file: Mapping[str, Any], flags: Mapping[str, Any]) -> Ru
     # One file can serve the wire, and a trial of its rules and policy on a capture.
     set_aside: Sequence[str] = ()
     if "read" in flags:
-        set_aside = ("ports", *_ONLY_LIVE, *(["workers"] if "ports" in from_file else []))
+        set_aside = ("ports", "target", *_ONLY_LIVE, *(["workers"] if "ports" in from_file else []))
     elif "ports" in flags:
         set_aside = ("read", "write")
     kept = {name: value for name, value in from_file.items() if name not in set_aside}
@@ -88,6 +90,8 @@ def merge_settings(from_file: Mapping[str, Any], flags: Mapping[str, Any]) -> Ru
 
 
 def _check_capture(settings: RunSettings) -> None:
+    if settings.target != "dpdk":
+        raise UsageError(f"--target {settings.target} is for live ports, not for -r")
     if settings.write == STANDARD_INPUT:
         raise UsageError("-w needs a file or a named pipe: the summary goes to standard output")
     for name in _ONLY_LIVE:

@@ -12,3 +12,13 @@ def __getattr__(name: str) -> int:
         return _VALUES[name]
     except KeyError:
         raise AttributeError(f"constants.h has no WEIR_{name}") from None
+
+
+def names(prefix: str) -> dict[int, str]:
+    """With "OUTCOME", gives {0: "permitted", ...}."""
+    start = f"{prefix}_"
+    return {
+        value: name.removeprefix(start).lower()
+        for name, value in _VALUES.items()
+        if name.startswith(start)
+    }

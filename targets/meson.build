@@ -1,2 +1,3 @@
 subdir('dpdk')
 subdir('nfp')
+subdir('bmv2')

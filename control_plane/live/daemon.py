@@ -112,6 +112,7 @@ def _main() -> int:
             # A NIC that already forwards needs its control plane, host matcher or not.
             if is_new:
                 raise
+        deployment.join_ports()
         target.open_ports()
         return_freed_memory()
         folder.ready.touch()

@@ -47,13 +47,17 @@ class Deployment:
         """Fills a new data plane, or takes up one that runs."""
         if not self._folder.installed.exists():
             self._fill_nic(self.generation, self.active)
-            self._upsert(pipeline_entries.wire_entries(len(self._settings.ports)))
             self._folder.unsettled.touch()
-            self._folder.installed.touch()
         self._upsert([pipeline_entries.failure_entry(self._settings)])
         self._activate(self.generation, self.active)
         if self._folder.unsettled.exists():
             self._settle()
+
+    def join_ports(self) -> None:
+        """The last step for a new data plane, since some cannot keep their ports closed."""
+        if not self._folder.installed.exists():
+            self._upsert(pipeline_entries.wire_entries(len(self._settings.ports)))
+            self._folder.installed.touch()
 
     def reload(
         self, paths: Sequence[Path], variables: Mapping[str, str], notes: list[str]

@@ -77,4 +77,8 @@ class DpdkTarget:
 
 
 def choose_target(settings: RunSettings, folder: RunFolder) -> Target:
+    if settings.target == "bmv2":
+        from control_plane.bmv2.target import Bmv2Target
+
+        return Bmv2Target(settings, folder)
     return DpdkTarget(settings, folder)

@@ -1,0 +1,1 @@
+"""The processes and links of the bmv2 target. Its driver is in `drivers`."""
