@@ -23,7 +23,8 @@ from control_plane.live.host_keeper import HostKeeper
 from control_plane.live.loadout import sources_of
 from control_plane.live.memory import return_freed_memory
 from control_plane.live.methods import Methods
-from control_plane.live.run_folder import NIC, SUPERVISOR, RunFolder
+from control_plane.live.processes import adopt
+from control_plane.live.run_folder import HOST_MATCHER, NIC, SUPERVISOR, RunFolder
 from control_plane.live.service import service_handler
 from control_plane.live.target import choose_target
 from control_plane.live.tls import tls_from
@@ -35,6 +36,7 @@ from control_plane.terminal import tell, warn
 
 _SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 _WATCH_SECONDS = 0.1
+_HOST_END_SECONDS = 10
 
 
 class _MatchLog:
@@ -128,6 +130,11 @@ def _main() -> int:
                 return 0
     # The NIC has gone. With no supervisor, nobody else would tidy up.
     if folder.claim(SUPERVISOR) is not None:
+        # One that never joined the NIC does not notice its end.
+        if host_matcher := adopt(folder, HOST_MATCHER):
+            host_matcher.send_signal(signal.SIGTERM)
+            # It writes its counters into the folder as it ends.
+            host_matcher.has_ended(_HOST_END_SECONDS)
         folder.remove()
     return 0
 
