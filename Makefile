@@ -23,7 +23,7 @@ HALT_ON_ERROR := ASAN_OPTIONS=halt_on_error=1:abort_on_error=1 \
                  UBSAN_OPTIONS=halt_on_error=1:abort_on_error=1:print_stacktrace=1
 
 .PHONY: all run test lint check-vectorscan parity bench p4 clean venv dev-venv c-tests sanitized
-.PHONY: p4runtime-shell
+.PHONY: bench-live p4runtime-shell
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
@@ -63,6 +63,11 @@ bench: c-tests $(VENV)/has-bench
 	@tools/install_packages.sh suricata
 	$(BIN)/python -m bench $(if $(RULES),--rules "$(RULES)") $(if $(PCAP),--capture "$(PCAP)") \
 	    $(if $(PARTS),--parts $(PARTS)) $(if $(ROUNDS),--rounds $(ROUNDS)) $(if $(PLOT),--plot "$(PLOT)")
+
+bench-live: all
+	@tools/install_packages.sh bench suricata
+	$(BIN)/python -m bench.p4runtime_writes
+	$(BIN)/python -m bench.live $(if $(RULES),--rules "$(RULES)")
 
 p4: venv
 	$(BIN)/python -m p4src.compile

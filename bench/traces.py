@@ -54,6 +54,8 @@ class Trace:
     hostile: float = 0
     """The share of flows that send `hostile_payload` instead."""
     handshakes: bool = True
+    first_flow: int = 0
+    """Captures that meet the same running engine need flows of their own."""
 
     @property
     def segment_bytes(self) -> int:
@@ -83,7 +85,7 @@ def write_empty_trace(path: Path) -> Path:
 def _frames(trace: Trace) -> Iterator[list[Rows]]:
     """Yields the turns of many flows at once: row N of every array belongs to one turn."""
     random = np.random.default_rng(0)
-    order = random.permutation(trace.flows)
+    order = trace.first_flow + random.permutation(trace.flows)
     if trace.handshakes:
         yield [
             _headers(order, np.asarray(True), 0, 0, _SYN),
@@ -122,7 +124,7 @@ def _payloads(trace: Trace, flows: Numbers, position: Numbers) -> Rows:
 
     rows = cut(trace.payload, slice(None))
     if trace.hostile:
-        is_hostile = flows < trace.hostile * trace.flows
+        is_hostile = flows - trace.first_flow < trace.hostile * trace.flows
         rows[is_hostile] = cut(trace.hostile_payload, is_hostile)
     return rows
 

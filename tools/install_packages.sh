@@ -36,6 +36,7 @@ packages_for() {
     c-tests) echo libcmocka-dev qemu-user gcc-powerpc-linux-gnu libc6-dev-powerpc-cross ;;
     test) echo clang iproute2 ethtool curl nginx-light redis-server redis-tools openssl ;;
     lint) echo clang-format clang-tidy ;;
+    bench) echo iproute2 tcpreplay ;;
     suricata) ;;
     *) say "unknown purpose: $1" && exit 2 ;;
     esac
