@@ -3,6 +3,7 @@
 The commands are imported late, so that a start pays only for its own and Ctrl-C is caught early.
 """
 
+import gc
 import io
 import os
 import signal
@@ -15,7 +16,11 @@ from control_plane.terminal import abandon, note
 
 
 def main() -> int:
-    return guarded(_run_command)
+    # A command makes many objects and few cycles, and none needs collecting on the way out.
+    gc.set_threshold(100_000)
+    status = guarded(_run_command)
+    gc.freeze()
+    return status
 
 
 def guarded(command: Callable[[], int]) -> int:

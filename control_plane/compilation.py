@@ -7,6 +7,7 @@ from control_plane.errors import CommandError
 from control_plane.progress import progress_bar
 from control_plane.terminal import counted
 from dfa_compiler.bundle import CompiledRules, Recipe, compile_rules
+from dfa_compiler.collector import collector_paused
 from dfa_compiler.model import Refusal
 
 
@@ -24,6 +25,7 @@ class Compilation:
         raise CommandError(f"no rules loaded: {cause}")
 
 
+@collector_paused()
 def compile_recipe(recipe: Recipe) -> Compilation:
     # Imported here because a run from a bundle parses no rules.
     from dfa_compiler.rules import load_rules

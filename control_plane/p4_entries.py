@@ -10,8 +10,8 @@ be concatenated.
 import enum
 import struct
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
 
+from dfa_compiler.record import record
 from p4src.p4info import MatchField, Table, weir_tables
 
 HEAD = struct.Struct(">4I")
@@ -33,24 +33,24 @@ class Operation(enum.IntEnum):
     MULTICAST_GROUP = 9
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Exact:
     value: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Lpm:
     value: int
     length: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Ternary:
     value: int
     mask: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Range:
     """Includes both ends."""
 
@@ -58,7 +58,7 @@ class Range:
     high: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Optional:
     value: int
 
@@ -66,7 +66,7 @@ class Optional:
 Match = Exact | Lpm | Ternary | Range | Optional
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class TableEntry:
     """Names are the P4Info's. A field that is not exact may be left out, to match anything.
 

@@ -11,11 +11,11 @@ import os
 import struct
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dfa_compiler.model import CompileError, Rule, SourceFile
+from dfa_compiler.record import record
 
 if TYPE_CHECKING:
     from dfa_compiler.host.catalog import RuleSummary
@@ -32,7 +32,7 @@ GroupRow = tuple[int, int, int, int]
 """IP version, address, prefix length, and the groups' bits."""
 
 
-@dataclass(frozen=True)
+@record
 class Recipe:
     """All that the compiler is given."""
 
@@ -40,7 +40,7 @@ class Recipe:
     variables: Mapping[str, str]
 
 
-@dataclass(frozen=True)
+@record
 class CompiledRules:
     """All that a target is given."""
 
@@ -77,10 +77,11 @@ def compiler_fingerprint() -> str:
     """Changes with any file of this package, so there is no version number to forget."""
     package = Path(__file__).parent
     digest = hashlib.sha256()
-    for path in sorted(package.rglob("*")):
-        if path.is_file() and path.suffix != ".pyc":
-            digest.update(os.fsencode(path.relative_to(package)))
-            digest.update(hashlib.sha256(path.read_bytes()).digest())
+    for folder, folders, names in os.walk(package):
+        folders[:] = sorted(name for name in folders if name != "__pycache__")
+        for name in sorted(names):
+            digest.update(os.fsencode(name))
+            digest.update(hashlib.sha256(Path(folder, name).read_bytes()).digest())
     return digest.hexdigest()
 
 

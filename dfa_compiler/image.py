@@ -20,6 +20,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, NewType, TypeVar
 
+from dfa_compiler.record import record as value_record
+
 # A run from a bundle imports this module, and should not wait for NumPy.
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -49,7 +51,7 @@ class Index(int, Generic[T]):
     """The position of one record in the section of T."""
 
 
-@dataclass(frozen=True, slots=True)
+@value_record
 class Span(Generic[T]):
     """Consecutive records in the section of T."""
 
@@ -113,53 +115,59 @@ class Image:
         self._layout = layout
         self._records: dict[type, list[Any]] = {record: [] for record in layout.sections}
         self._arrays: dict[type, list[bytes | NDArray[Any]]] = {kind: [] for kind in SCALAR_CODES}
-        self._counts = dict.fromkeys(layout.sections, 0)
-        self._shared: dict[tuple[type, Any], Span[Any]] = {}
+        self._scalars = dict.fromkeys(SCALAR_CODES, 0)
+        self._shared: dict[type, dict[Any, Span[Any]]] = {
+            kind: {(): Span()} for kind in layout.sections
+        }
+        self._shared_bytes: dict[bytes, Span[Byte]] = {}
 
     def append(self, record: T) -> Index[T]:
-        return Index(self._extend(type(record), (record,)).first)
+        section = self._records[type(record)]
+        section.append(record)
+        return Index(len(section) - 1)
 
     def append_all(self, kind: type[T], records: Iterable[T]) -> Span[T]:
-        return self._extend(kind, tuple(records))
+        # Making the records may add others to this section.
+        run = tuple(records)
+        section = self._records[kind]
+        first = len(section)
+        section += run
+        return Span(first, len(run))
 
     def add(self, record: T) -> Index[T]:
         return Index(self.add_all(type(record), (record,)).first)
 
     def add_all(self, kind: type[T], records: Iterable[T]) -> Span[T]:
-        run = tuple(records)
-        if (span := self._shared.get((kind, run))) is None:
-            span = self._shared[kind, run] = self._extend(kind, run) if run else Span()
+        run, shared = tuple(records), self._shared[kind]
+        if (span := shared.get(run)) is None:
+            span = shared[run] = self.append_all(kind, run)
         return span
 
     def add_bytes(self, data: bytes) -> Span[Byte]:
-        if (span := self._shared.get((Byte, data))) is None:
-            self._arrays[Byte].append(data)
-            span = self._shared[Byte, data] = self._claim(Byte, len(data))
+        if (span := self._shared_bytes.get(data)) is None:
+            span = self._shared_bytes[data] = self._add_scalars(Byte, data, len(data))
         return span
 
     def add_array(self, kind: type[T], values: "NDArray[Any]") -> Span[T]:
+        return self._add_scalars(kind, values, values.size)
+
+    def _add_scalars(self, kind: type[T], values: "bytes | NDArray[Any]", count: int) -> Span[T]:
         self._arrays[kind].append(values)
-        return self._claim(kind, values.size)
-
-    def _extend(self, kind: type[T], records: tuple[T, ...]) -> Span[T]:
-        self._records[kind].extend(records)
-        return self._claim(kind, len(records))
-
-    def _claim(self, kind: type[T], count: int) -> Span[T]:
-        span: Span[T] = Span(self._counts[kind], count)
-        self._counts[kind] += count
-        return span
+        first = self._scalars[kind]
+        self._scalars[kind] = first + count
+        return Span(first, count)
 
     def to_bytes(self, order: ByteOrder = "<") -> bytes:
         sections = self._layout.sections
         words = [self._layout.signature, len(sections)]
-        body = bytearray(8 + 8 * len(sections))
+        size = 8 + 8 * len(sections)
+        parts = []
         for kind in sections:
-            body += bytes(-len(body) % SECTION_ALIGNMENT)
-            words += [len(body), self._counts[kind]]
-            body += self._section(kind, order)
-        struct.pack_into(f"{order}{len(words)}I", body, 0, *words)
-        return bytes(body)
+            padding, data = bytes(-size % SECTION_ALIGNMENT), self._section(kind, order)
+            words += [size + len(padding), self._scalars.get(kind) or len(self._records[kind])]
+            parts += [padding, data]
+            size += len(padding) + len(data)
+        return b"".join([struct.pack(f"{order}{len(words)}I", *words), *parts])
 
     def _section(self, kind: type, order: ByteOrder) -> bytes:
         if kind in SCALAR_CODES:

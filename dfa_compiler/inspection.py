@@ -4,6 +4,7 @@ import enum
 
 from dfa_compiler.image import Layout
 from dfa_compiler.protocols import Buffer, Service, Stage, TlsState
+from dfa_compiler.record import cached_operators
 
 WINDOW_BYTES = 2560
 """How much history a stream rule sees before each new byte."""
@@ -12,6 +13,7 @@ GATE_BITS = 32
 """The NIC knows flowbits only as this many gates, which they share."""
 
 
+@cached_operators
 class Fact(enum.IntFlag):
     """What the NIC knows of a packet. A rule needs all of its own facts to be present."""
 
@@ -40,6 +42,7 @@ class Fact(enum.IntFlag):
     """Only in a suspect: the stream is known from its SYN, so its start and roles are certain."""
 
 
+@cached_operators
 class View(enum.IntFlag):
     """The ways in which a suspect is to be looked at. A rule takes part in some of them."""
 

@@ -1,6 +1,13 @@
 # C definitions of the formats that the compiler writes.
 image_c = [python, '-m', 'dfa_compiler.image_c']
-image_sources = files('image.py', 'image_c.py', 'inspection.py', 'model.py', 'protocols.py')
+image_sources = files(
+  'image.py',
+  'image_c.py',
+  'inspection.py',
+  'model.py',
+  'protocols.py',
+  'record.py',
+)
 
 inspection_h = custom_target(
   output: 'inspection.h',

@@ -1,11 +1,12 @@
 """A parsed rule, free of any dialect's syntax. The NIC's and the host's tables come from it."""
 
 import enum
+import operator
 import re
-from dataclasses import dataclass
 
 from dfa_compiler.inspection import Fact, View
-from dfa_compiler.protocols import TRAITS, Buffer, Service
+from dfa_compiler.protocols import PARSED, Buffer, Service
+from dfa_compiler.record import cached_operators, mutable_record, record
 
 Ranges = tuple[tuple[int, int], ...]
 """Inclusive (low, high) pairs: sorted, and neither overlapping nor adjacent."""
@@ -13,7 +14,7 @@ Ranges = tuple[tuple[int, int], ...]
 ALL_PORTS: Ranges = ((0, 0xFFFF),)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Addresses:
     v4: Ranges
     v6: Ranges
@@ -22,7 +23,7 @@ class Addresses:
 ALL_ADDRESSES = Addresses(((0, 2**32 - 1),), ((0, 2**128 - 1),))
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Endpoint:
     addresses: Addresses = ALL_ADDRESSES
     ports: Ranges = ALL_PORTS
@@ -54,7 +55,7 @@ class Scope(enum.IntEnum):
     ONLY_STREAM = 2
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Variable:
     """The value that an earlier ByteExtract or ByteMath of the rule left in `slot`."""
 
@@ -65,12 +66,12 @@ VARIABLE_SLOTS = 16
 Value = int | Variable
 
 
-@dataclass(frozen=True, slots=True)
+@mutable_record
 class Content:
     """The pattern lies wholly within `span` bytes from `start`.
 
     `start` and `span` are offset and depth, or, when `relative`, distance and within.
-    Both are None where the rule gives none.
+    Both are None where the rule gives none. Only the parser changes a Content.
     """
 
     pattern: bytes
@@ -83,6 +84,7 @@ class Content:
     fast_pattern: bool = False
 
 
+@cached_operators
 class PcreOption(enum.IntFlag):
     CASELESS = 1
     DOTALL = 2
@@ -96,7 +98,7 @@ class PcreOption(enum.IntFlag):
 NO_PCRE_OPTIONS = PcreOption(0)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Pcre:
     pattern: bytes
     options: PcreOption = NO_PCRE_OPTIONS
@@ -104,14 +106,14 @@ class Pcre:
     relative: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class IsDataAt:
     position: Value
     negated: bool = False
     relative: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Number:
     """Where a byte_* keyword reads: `size` bytes, binary, or digits when `base` is set.
 
@@ -135,7 +137,7 @@ class Comparison(enum.IntEnum):
     XOR = 6
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ByteTest:
     number: Number
     comparison: Comparison
@@ -150,7 +152,7 @@ class JumpOrigin(enum.IntEnum):
     END = 2
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ByteJump:
     number: Number
     multiplier: int = 1
@@ -160,7 +162,7 @@ class ByteJump:
     bitmask: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ByteExtract:
     number: Number
     slot: int
@@ -177,7 +179,7 @@ class Arithmetic(enum.IntEnum):
     SHIFT_RIGHT = 5
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ByteMath:
     number: Number
     arithmetic: Arithmetic
@@ -186,7 +188,7 @@ class ByteMath:
     bitmask: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Size:
     """`low <= size <= high`, or its opposite: of the buffer, or of what follows the cursor."""
 
@@ -196,7 +198,7 @@ class Size:
     relative: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Base64Decode:
     """The tests after this one see the decoding of `size` bytes (0: all) from `offset`."""
 
@@ -226,14 +228,14 @@ class TransformKind(enum.IntEnum):
     STRIP_PSEUDO_HEADERS = 12
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Transform:
     kind: TransformKind
     argument: bytes = b""
     """The key of XOR, or the pattern of PCRE_CAPTURE."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class BufferTests:
     """Holds if the buffer is there and, once transformed, passes the tests.
 
@@ -276,7 +278,7 @@ class Field(enum.IntEnum):
     """Holds when the test holds for CLIENT_SIZE or for SERVER_SIZE."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class FieldTest:
     """`low <= field & mask <= high`, or its opposite. Every header keyword comes down to this."""
 
@@ -295,7 +297,7 @@ class FlowbitVerb(enum.IntEnum):
     TOGGLE = 4
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Flowbit:
     """A test of several names holds when it holds for any. A change applies to each."""
 
@@ -321,7 +323,7 @@ class Track(enum.IntEnum):
     BY_BOTH = 3
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Threshold:
     kind: ThresholdKind
     track: Track
@@ -329,7 +331,7 @@ class Threshold:
     seconds: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Suppression:
     """Silences the rule for these addresses: source, destination, or with BY_BOTH either."""
 
@@ -337,7 +339,7 @@ class Suppression:
     addresses: Addresses
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Xbit:
     """A bit kept for a source, a destination, or with BY_BOTH a pair. `hostbits` share them."""
 
@@ -361,7 +363,7 @@ class FlowintVerb(enum.IntEnum):
     SUBTRACT = 10
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Flowint:
     verb: FlowintVerb
     name: str
@@ -380,9 +382,10 @@ class Target(enum.IntEnum):
 
 
 NO_FACTS = Fact(0)
+_BUFFER_OF = operator.attrgetter("buffer")
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Rule:
     sid: int
     action: Action = Action.ALERT
@@ -441,7 +444,7 @@ class Rule:
 
     @property
     def needs_transaction(self) -> bool:
-        return any(TRAITS[tests.buffer].services for tests in self.buffers)
+        return bool(self.buffers) and not PARSED.isdisjoint(map(_BUFFER_OF, self.buffers))
 
     @property
     def views(self) -> View:
@@ -461,9 +464,9 @@ class Rule:
 
 def moves_cursor(test: PayloadTest) -> bool:
     """Whether the next relative test counts from where this one ended."""
-    if isinstance(test, Content | Pcre):
+    if isinstance(test, (Content, Pcre)):
         return not test.negated
-    return isinstance(test, ByteJump | ByteExtract | ByteMath)
+    return isinstance(test, (ByteJump, ByteExtract, ByteMath))
 
 
 _ESCAPE_OR_CLASS = re.compile(rb"\\[^AG]|\[\^?\]?(?:\\.|[^\]\\])*\]", re.DOTALL)
@@ -486,7 +489,7 @@ def _counts_from_start(test: PayloadTest, has_cursor: bool) -> bool:
             return not (test.number.relative and has_cursor)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Refusal:
     """Why a rule was not loaded. `sid` is None when the rule shows none."""
 
@@ -496,7 +499,7 @@ class Refusal:
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SourceFile:
     """A rule file, classification.config or threshold.config, exactly as it was on disk."""
 

@@ -1,7 +1,8 @@
 """The application protocols, and the buffers that their parsers offer to rules."""
 
 import enum
-from dataclasses import dataclass
+
+from dfa_compiler.record import record
 
 
 class Service(enum.IntEnum):
@@ -129,7 +130,7 @@ class TlsState(enum.IntFlag):
     OTHER = 16
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class BufferTraits:
     services: frozenset[Service]
     """Empty for a header of the packet, which no parser is needed for."""
@@ -186,3 +187,6 @@ TRAITS: dict[Buffer, BufferTraits] = {
     **_traits(set(), Stage.NOTHING, "IPV4_HEADER IPV6_HEADER TCP_HEADER UDP_HEADER"),
     **_traits(set(), Stage.NOTHING, "ICMPV4_HEADER ICMPV6_HEADER"),
 }
+
+PARSED = frozenset(buffer for buffer, traits in TRAITS.items() if traits.services)
+"""The buffers that it takes a protocol's parser to find."""

@@ -8,11 +8,11 @@ and digests. A driver remembers nothing: the P4Runtime server keeps the entries 
 import enum
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from control_plane.errors import CommandError
 from control_plane.p4_entries import TableEntry
+from dfa_compiler.record import record
 
 
 class DriverError(CommandError):
@@ -39,7 +39,7 @@ class Operation(enum.IntEnum):
     DELETE = 3
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Change:
     """A default action is only ever modified. The metadata is the controller's, not a target's."""
 
@@ -48,13 +48,13 @@ class Change:
     metadata: bytes = b""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Count:
     packets: int = 0
     bytes: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Rates:
     """RFC 2698's two rates, in the meter's unit (bytes or packets) a second."""
 
@@ -64,20 +64,20 @@ class Rates:
     peak_burst: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Replica:
     port: int
     instance: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CloneSession:
     replicas: tuple[Replica, ...]
     truncate_to: int = 0
     """In bytes; 0 keeps the whole frame."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Digest:
     id: int
     values: tuple[int, ...]

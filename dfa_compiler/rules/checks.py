@@ -22,9 +22,10 @@ from dfa_compiler.rules.sections import Section
 
 def check_tests(draft: Draft) -> None:
     sections = [draft.sections.payload, *draft.sections.buffers]
-    dsizes = [t.high for t in draft.fields if t.field is Field.PAYLOAD_SIZE and not t.negated]
-    if dsizes:
-        _check_contents_fit(draft.sections.payload, min(dsizes), "dsize")
+    if draft.fields:
+        dsizes = [t.high for t in draft.fields if t.field is Field.PAYLOAD_SIZE and not t.negated]
+        if dsizes:
+            _check_contents_fit(draft.sections.payload, min(dsizes), "dsize")
     for section in sections:
         if section.decodes and isinstance(section.tests[-1], Base64Decode):
             raise RuleError("base64_decode needs base64_data and a test after it")

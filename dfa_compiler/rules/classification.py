@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import PurePath
 
 from dfa_compiler.model import CompileError, SourceFile
+from dfa_compiler.record import record
 from dfa_compiler.rules.text import logical_lines, readable
 
 CLASSIFICATION_FILE = "classification.config"
 LOWEST_PRIORITY = 255
 
 
-@dataclass(frozen=True)
+@record
 class Classification:
     description: str
     priority: int

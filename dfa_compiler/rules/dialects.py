@@ -1,20 +1,23 @@
 """Tells Suricata's, Snort 2's and Snort 3's rules apart, since a few words differ between them."""
 
 import enum
+import operator
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from dfa_compiler.record import cached_operators
 from dfa_compiler.rules.options import Options
 
 
-class Dialect(enum.Flag):
+@cached_operators
+class Dialect(enum.IntFlag):
     SURICATA = enum.auto()
     SNORT2 = enum.auto()
     SNORT3 = enum.auto()
 
 
-ANY_DIALECT = ~Dialect(0)
+ANY_DIALECT = Dialect.SURICATA | Dialect.SNORT2 | Dialect.SNORT3
 
 
 def _words(text: str) -> frozenset[str]:
@@ -47,44 +50,49 @@ BEFORE_OR_AFTER = _words(
 """These follow their content in Snort 2 and Suricata, and come before it in Snort 3."""
 _TESTS = _words("base64_decode byte_extract byte_jump byte_math byte_test content isdataat pcre")
 
+_NAME_OF = operator.itemgetter(0)
 _SNORT2_PROTOCOLS = _words("icmp ip tcp udp")
 _COMMA_MODIFIER = re.compile(r'content\s*:\s*+!?\s*+"(?:[^"\\]|\\.)*"\s*,\s*[a-z]', re.IGNORECASE)
 _PCRE_BUFFER_FLAGS = frozenset("CDHIKMPQSUVWYZ")
-_TALOS_METADATA = re.compile(r"(?:^|,)\s*(?:ruleset |service |policy [\w-]+-ips\b)")
+_TALOS_METADATA = re.compile(r",\s*(?:ruleset |service |policy [\w-]+-ips\b)")
 
 
 def possible_dialects(header: str, body: str, options: Options, *, spans_lines: bool) -> Dialect:
     """Those that the rule's own text leaves. Weaker evidence never overrules stronger."""
     possible = ANY_DIALECT
-    for evidence in _evidence(header.split(), body, options, spans_lines):
+    for evidence in _evidence(header, body, options, spans_lines):
         possible = possible & evidence or possible
-        if possible.value.bit_count() == 1:
+        if possible.bit_count() == 1:
             break
     return possible
 
 
-def _evidence(
-    header: list[str], body: str, options: Options, spans_lines: bool
-) -> Iterator[Dialect]:
-    names = {name for name, _ in options}
+def _evidence(header: str, body: str, options: Options, spans_lines: bool) -> Iterator[Dialect]:
+    names = set(map(_NAME_OF, options))
     if not names.isdisjoint(_ONLY_SNORT3) or ('",' in body and _COMMA_MODIFIER.search(body)):
         yield Dialect.SNORT3
     if not names.isdisjoint(_ONLY_SURICATA) or "." in "".join(names):
         yield Dialect.SURICATA
     if not names.isdisjoint(_NOT_SNORT3):
         yield ~Dialect.SNORT3
-    if any(name == "pcre" and _names_buffer(value) for name, value in options):
+    if "pcre" in names and any(name == "pcre" and _names_buffer(text) for name, text in options):
         yield ~Dialect.SNORT3
     if not names.isdisjoint(BEFORE_OR_AFTER):
         yield _by_position(options)
-    if 2 <= len(header) < 7:
+    words = header.split()
+    if 2 <= len(words) < 7:
         yield Dialect.SNORT3
-    if header[1:] and header[1].lower() not in _SNORT2_PROTOCOLS:
+    if words[1:] and words[1].lower() not in _SNORT2_PROTOCOLS:
         yield ~Dialect.SNORT2
-    if any(name == "metadata" and _TALOS_METADATA.search(value) for name, value in options):
+    if _is_from_talos(options):
         yield ~Dialect.SURICATA
     if spans_lines:
         yield Dialect.SNORT3
+
+
+def _is_from_talos(options: Options) -> bool:
+    metadata = ",".join([value for name, value in options if name == "metadata"])
+    return bool(_TALOS_METADATA.search("," + metadata))
 
 
 def _names_buffer(pcre: str) -> bool:

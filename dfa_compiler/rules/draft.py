@@ -1,7 +1,7 @@
 """A rule while its keywords are being read."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from dfa_compiler.inspection import Fact
 from dfa_compiler.model import (
@@ -18,6 +18,7 @@ from dfa_compiler.model import (
     Xbit,
 )
 from dfa_compiler.protocols import Buffer, Service
+from dfa_compiler.record import mutable_record, record
 from dfa_compiler.rules.dialects import Dialect
 from dfa_compiler.rules.errors import RuleError, shown
 from dfa_compiler.rules.header import Header
@@ -25,7 +26,7 @@ from dfa_compiler.rules.sections import Section, Sections
 from dfa_compiler.rules.values import integer
 
 
-@dataclass
+@mutable_record
 class Draft:
     header: Header
     dialect: Dialect
@@ -43,6 +44,7 @@ class Draft:
     no_alert: bool = False
     bypass: bool = False
 
+    has_fast_pattern: bool = False
     packet_only: bool = False
     stream_only: bool = False
 
@@ -110,7 +112,7 @@ class Draft:
         return Variable(slots[-1])
 
 
-@dataclass(frozen=True)
+@record
 class Keyword:
     apply: Callable[[Draft, str], None]
     """Takes the text after the colon, which is empty if there is none. Raises RuleError."""

@@ -51,9 +51,9 @@ def finish(draft: Draft, classes: Mapping[str, Classification]) -> Rule:
     fields = list(draft.fields)
     if (number := header.transport.ip_protocol) is not None:
         fields.append(FieldTest(Field.IP_PROTOCOL, number, number))
-    classtype = min(
-        draft.classtypes, key=lambda name: classes.get(name, UNCLASSIFIED).priority, default=""
-    )
+    classtype = draft.classtypes[0] if draft.classtypes else ""
+    if len(draft.classtypes) > 1:
+        classtype = min(draft.classtypes, key=lambda name: classes.get(name, UNCLASSIFIED).priority)
     classification = classes.get(classtype, UNCLASSIFIED)
 
     return Rule(
@@ -93,8 +93,10 @@ def finish(draft: Draft, classes: Mapping[str, Classification]) -> Rule:
 def _scope(draft: Draft) -> Scope:
     transport = draft.header.transport
     packet_only = draft.packet_only or transport.scope is Scope.PACKET
-    names_stream = draft.stream_only or transport.scope is Scope.STREAM
     has_payload = bool(draft.sections.payload.tests)
+    if not (has_payload or packet_only or draft.stream_only):
+        return Scope.PACKET
+    names_stream = draft.stream_only or transport.scope is Scope.STREAM
     can_stream = has_payload and transport.protocol in (Protocol.IP, Protocol.TCP)
     parsed = next((section for section in draft.sections.buffers if section.is_parsed), None)
     if packet_only and parsed:

@@ -3,11 +3,11 @@
 import functools
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from dfa_compiler.inspection import Fact
 from dfa_compiler.model import NO_FACTS, Action, Addresses, Endpoint, Protocol, Scope
 from dfa_compiler.protocols import TRAITS, Buffer, Service
+from dfa_compiler.record import record
 from dfa_compiler.rules import unsupported
 from dfa_compiler.rules.errors import RuleError, shown, unknown
 from dfa_compiler.rules.lists import ListParser
@@ -16,7 +16,7 @@ from dfa_compiler.rules.spaces import ADDRESSES, PORTS, split_families
 from dfa_compiler.rules.values import first_word
 
 
-@dataclass(frozen=True)
+@record
 class Transport:
     """What the name of a protocol stands for."""
 
@@ -58,7 +58,7 @@ _ARROWS = ("->", "<>")
 _SPACE_INSIDE_LIST = re.compile(r"(?<=[\[,!]) | (?=[\],])")
 
 
-@dataclass(frozen=True)
+@record
 class Header:
     action: Action
     transport: Transport

@@ -19,10 +19,11 @@ _OPTION_BITS = {
 }
 
 
+@functools.lru_cache(maxsize=4096)
 def compile_error(pattern: bytes, options: PcreOption) -> str | None:
     """Why PCRE2 rejects the pattern, or None if it compiles."""
     library = _library()
-    bits = sum(_OPTION_BITS[option] for option in options)
+    bits = _bits(options)
     error, offset = ctypes.c_int(), ctypes.c_size_t()
     code = library.pcre2_compile_8(pattern, len(pattern), bits, error, offset, None)
     if code:
@@ -31,6 +32,11 @@ def compile_error(pattern: bytes, options: PcreOption) -> str | None:
     message = ctypes.create_string_buffer(256)
     library.pcre2_get_error_message_8(error, message, len(message))
     return f"{message.value.decode()} at offset {offset.value}"
+
+
+@functools.cache
+def _bits(options: PcreOption) -> int:
+    return sum(_OPTION_BITS[option] for option in options)
 
 
 @functools.cache

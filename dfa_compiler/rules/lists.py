@@ -3,9 +3,9 @@
 import re
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from dfa_compiler.model import Ranges
+from dfa_compiler.record import record
 from dfa_compiler.rules import limits
 from dfa_compiler.rules.errors import RuleError, shown, unknown
 from dfa_compiler.rules.ranges import difference, union
@@ -14,7 +14,7 @@ from dfa_compiler.rules.spaces import Space
 _TOKEN = re.compile(r"[][,!]|[^][,!\s]+")
 
 
-@dataclass(frozen=True)
+@record
 class Selection:
     """As in Suricata, an exclusion holds for the whole list, however deep it stands."""
 

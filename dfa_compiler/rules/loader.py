@@ -1,10 +1,11 @@
 """Loads a rule set: each rule is taken whole or refused, and those taken are put in order."""
 
+import functools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 from dfa_compiler.collector import collector_paused
 from dfa_compiler.model import Refusal, Rule, SourceFile
+from dfa_compiler.record import record
 from dfa_compiler.rules.classification import is_classification, read_classifications
 from dfa_compiler.rules.dialects import Dialect, by_prevalence
 from dfa_compiler.rules.errors import RuleError
@@ -17,7 +18,7 @@ from dfa_compiler.rules.threshold_config import ThresholdConfig, is_threshold_co
 from dfa_compiler.rules.variables import with_stock_values
 
 
-@dataclass(frozen=True)
+@record
 class LoadedRules:
     rules: list[Rule]
     """In the order of evaluation."""
@@ -29,7 +30,7 @@ class LoadedRules:
         return len(self.rules) + len(self.refused)
 
 
-@dataclass(frozen=True)
+@record
 class _Located:
     rule: Rule
     order: Order
@@ -37,18 +38,18 @@ class _Located:
     line: int
 
 
+@collector_paused()
 def load_rules(sources: Sequence[SourceFile], variables: Mapping[str, str]) -> LoadedRules:
     """Raises CompileError for a bad variable or *.config file, never for a bad rule."""
     headers = HeaderParser(with_stock_values(variables))
     parser = RuleParser(headers, read_classifications(sources))
     thresholds = ThresholdConfig(sources, headers.addresses)
-    with collector_paused():
-        results = [
-            result
-            for source in sources
-            if not is_classification(source) and not is_threshold_config(source)
-            for result in _parse_file(parser, source)
-        ]
+    results = [
+        result
+        for source in sources
+        if not is_classification(source) and not is_threshold_config(source)
+        for result in _parse_file(parser, source)
+    ]
     winners, refused = _settle_duplicates([r for r in results if isinstance(r, _Located)])
     refused += (result for result in results if isinstance(result, Refusal))
     file_order = {source.name: position for position, source in enumerate(sources)}
@@ -71,13 +72,17 @@ def _parse_file(parser: RuleParser, source: SourceFile) -> Iterator[_Located | R
     dialects = by_prevalence(split.dialects for _, split in entries if isinstance(split, SplitRule))
     skipped = block_comments(source.data) if dialects[0] is Dialect.SNORT3 else set()
 
+    @functools.cache
+    def likeliest(possible: Dialect) -> Dialect:
+        return next(dialect for dialect in dialects if dialect in possible)
+
     for statement, split in entries:
         if statement.line in skipped:
             continue
         if isinstance(split, Refusal):
             yield split
             continue
-        dialect = next(dialect for dialect in dialects if dialect in split.dialects)
+        dialect = likeliest(split.dialects)
         try:
             yield _Located(*parser.parse(split, dialect), source.name, statement.line)
         except RuleError as error:

@@ -1,5 +1,6 @@
 """Splits the part of a rule in parentheses into keywords and their values."""
 
+import functools
 import re
 
 from dfa_compiler.rules.errors import RuleError, shown
@@ -8,6 +9,7 @@ Options = list[tuple[str, str]]
 
 # A semicolon ends an option even inside quotes, unless it is escaped.
 _SEPARATOR = re.compile(r";(?<!\\;)")
+_CLOSING = re.compile(r";\s*\)")
 _SID = re.compile(r'[(;](?<!\\;)\s*sid\s*:\s*"?([0-9]{1,10})(?![0-9])', re.IGNORECASE)
 _SNORT3_TEXT = re.compile(
     r'(?:^|;)\s*(?:content|msg|regex|rem)\s*:\s*+!?\s*+"((?:[^"\\]|\\.)*)"(?=\s*[,;)])'
@@ -26,24 +28,35 @@ def escape_semicolons(body: str) -> str:
 
 def split_options(body: str) -> Options:
     """Lower-case names and their values, from the text after the opening parenthesis."""
-    options = []
     pieces = _SEPARATOR.split(body) if "\\;" in body else body.split(";")
-    for index, piece in enumerate(pieces):
-        piece = piece.strip()
+    closing = _CLOSING.search(body)
+    is_usual = closing and closing.end() == len(body) and pieces[-1].strip() == ")"
+    if is_usual and not pieces[0].lstrip().startswith(")"):
+        del pieces[-1]
+    else:
+        pieces = _before_closing(pieces)
+    return list(filter(None, map(_option, pieces)))
+
+
+def _before_closing(pieces: list[str]) -> list[str]:
+    for index, piece in enumerate(map(str.strip, pieces)):
         if piece.startswith(")"):
             rest = ";".join([piece[1:], *pieces[index + 1 :]]).strip()
             if rest and not rest.startswith("#"):
                 raise RuleError(f"unexpected text after the closing ')': {shown(rest)}")
-            break
-        if index == len(pieces) - 1:
-            # Snort lets the last option go without its semicolon.
-            if not piece.endswith(")"):
-                raise RuleError("the rule does not end in ';)'")
-            piece = piece[:-1]
-        if piece:
-            name, _, value = piece.partition(":")
-            options.append((name.strip().lower(), value.strip()))
-    return options
+            return pieces[:index]
+    # Snort lets the last option go without its semicolon.
+    if not piece.endswith(")"):
+        raise RuleError("the rule does not end in ';)'")
+    return [*pieces[:-1], piece[:-1]]
+
+
+@functools.lru_cache(maxsize=4096)
+def _option(piece: str) -> tuple[str, str] | None:
+    """Most options recur in many rules."""
+    name, colon, value = piece.partition(":")
+    name = name.strip()
+    return (name.lower(), value.strip()) if name or colon else None
 
 
 def find_sid(line: str) -> int | None:

@@ -6,20 +6,29 @@ from dfa_compiler.model import Rule, Track
 from dfa_compiler.rules.draft import Draft
 from dfa_compiler.rules.keywords.flowbits import TESTS
 
-Order = tuple[int, ...]
+Order = tuple[int | tuple[int, ...], ...]
+
+_STATELESS = (3, 3, 3, 3)
 
 
 def evaluation_order(draft: Draft, rule: Rule) -> Order:
+    has_state = draft.flowbits or draft.flowints or draft.ranking_xbits
     return (
         rule.action,
         draft.header.rejects,
+        _state_ranks(draft) if has_state else _STATELESS,
+        rule.priority,
+        rule.sid,
+        rule.gid,
+    )
+
+
+def _state_ranks(draft: Draft) -> tuple[int, ...]:
+    return (
         _rank(flowbit.is_test for flowbit in draft.flowbits),
         _rank(flowint.is_test for flowint in draft.flowints),
         _xbits_rank(draft, of_pairs=False),
         _xbits_rank(draft, of_pairs=True),
-        rule.priority,
-        rule.sid,
-        rule.gid,
     )
 
 

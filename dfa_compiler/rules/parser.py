@@ -1,10 +1,9 @@
 """Parses one rule: first into its options, and once its dialect is known into a Rule."""
 
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from dfa_compiler.model import Rule
+from dfa_compiler.record import record
 from dfa_compiler.rules import limits
 from dfa_compiler.rules.classification import Classification
 from dfa_compiler.rules.dialects import Dialect, possible_dialects
@@ -12,16 +11,17 @@ from dfa_compiler.rules.draft import Draft, Keyword
 from dfa_compiler.rules.errors import RuleError, shown
 from dfa_compiler.rules.finish import finish
 from dfa_compiler.rules.header import HeaderParser
-from dfa_compiler.rules.keywords import find_keyword
+from dfa_compiler.rules.keywords import keywords_of, refuse_keyword
 from dfa_compiler.rules.keywords.requires import check_requirements
 from dfa_compiler.rules.options import Options, escape_semicolons, split_options
 from dfa_compiler.rules.order import Order, evaluation_order
 from dfa_compiler.rules.statements import UNCLOSED_COMMENT, Statement
+from dfa_compiler.rules.text import original_bytes
 
-_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+_ALL_BUT_CONTROLS = bytes([ord("\t"), *range(0x20, 0x7F), *range(0x80, 0x100)])
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SplitRule:
     header: str
     body: str
@@ -46,8 +46,8 @@ class RuleParser:
         try:
             if not parenthesis:
                 raise RuleError("the rule has no options in parentheses")
-            if not body.isprintable() and (control := _CONTROL_CHARACTER.search(body)):
-                raise RuleError(f"the rule holds the control character {shown(control[0])}")
+            if control := _control_character(body):
+                raise RuleError(f"the rule holds the control character {shown(control)}")
             options = split_options(body)
         except RuleError:
             self._headers.parse(header)  # A fault in the header comes first, and explains more.
@@ -59,26 +59,37 @@ class RuleParser:
         options = split.options
         if dialect is Dialect.SNORT3:
             options = split_options(escape_semicolons(split.body))
-        for name, value in options:
-            if name == "requires":
-                check_requirements(value)
+        values = dict(options)
+        if "requires" in values:
+            for name, value in options:
+                if name == "requires":
+                    check_requirements(value)
         header = self._headers.parse(split.header)
         draft = Draft(header, dialect, header.transport.services)
         # All names first: an unsupported buffer explains more than the errors that it causes.
-        keywords = [find_keyword(name, dialect) for name, _ in options]
-        for keyword, (name, value) in zip(keywords, options, strict=True):
-            _apply(draft, name, keyword, value)
+        keywords = keywords_of(dialect)
+        if not values.keys() <= keywords.keys():
+            refuse_keyword(next(name for name in values if name not in keywords))
+        _apply(draft, options, keywords)
         rule = finish(draft, self._classes)
         return rule, evaluation_order(draft, rule)
 
 
-def _apply(draft: Draft, name: str, keyword: Keyword, value: str) -> None:
-    if value and not keyword.takes_value:
-        raise RuleError(f"{name} takes no value, found {shown(value)}")
-    if name in draft.keywords and not keyword.repeats:
-        raise RuleError(f"{name} is given twice")
-    draft.keywords.add(name)
-    try:
-        keyword.apply(draft, value)
-    except RuleError as error:
-        raise RuleError(f"{name}: {error}") from None
+def _control_character(text: str) -> str:
+    """The first, if there is one. This is several times faster than a search."""
+    return original_bytes(text).translate(None, _ALL_BUT_CONTROLS)[:1].decode()
+
+
+def _apply(draft: Draft, options: Options, keywords: Mapping[str, Keyword]) -> None:
+    seen = draft.keywords
+    for name, value in options:
+        keyword = keywords[name]
+        if value and not keyword.takes_value:
+            raise RuleError(f"{name} takes no value, found {shown(value)}")
+        if not keyword.repeats and name in seen:
+            raise RuleError(f"{name} is given twice")
+        seen.add(name)
+        try:
+            keyword.apply(draft, value)
+        except RuleError as error:
+            raise RuleError(f"{name}: {error}") from None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from dfa_compiler.model import Base64Decode, Content, PayloadTest, Transform
-from dfa_compiler.protocols import TRAITS, Buffer
+from dfa_compiler.protocols import PARSED, TRAITS, Buffer
 from dfa_compiler.rules import limits
 from dfa_compiler.rules.errors import RuleError
 
@@ -31,8 +31,7 @@ class Section:
 
     @property
     def is_parsed(self) -> bool:
-        """Whether it takes a protocol's parser to find the buffer."""
-        return self.buffer is not None and bool(TRAITS[self.buffer].services)
+        return self.buffer in PARSED
 
 
 class Sections:
@@ -84,8 +83,9 @@ class Sections:
     def open(self, buffer: Buffer, keyword: str) -> Section:
         if len(self.buffers) == limits.BUFFERS:
             raise RuleError(f"a rule can name at most {limits.BUFFERS} buffers")
-        self.buffers.append(Section(buffer, keyword))
-        return self.buffers[-1]
+        section = Section(buffer, keyword)
+        self.buffers.append(section)
+        return section
 
     def current(self, *, follows: bool = False) -> Section:
         """Where the next test goes. Without a sticky buffer, one that `follows` joins the last."""

@@ -1,5 +1,6 @@
 """Application protocols by name, and those that a rule's header, keywords and buffers all allow."""
 
+import functools
 from collections.abc import Sequence
 
 from dfa_compiler.inspection import Fact
@@ -29,6 +30,7 @@ def carrier(services: frozenset[Service]) -> Protocol:
     return Protocol.IP if services & _OVER_UDP else Protocol.TCP
 
 
+@functools.cache
 def narrow_protocol(protocol: Protocol, services: frozenset[Service]) -> Protocol:
     if protocol is Protocol.IP:
         return carrier(services)
@@ -44,9 +46,10 @@ def narrow_by_buffers(
     for section in sections:
         if section.buffer is None or not (traits := TRAITS[section.buffer]).services:
             continue
-        if services and not services & traits.services:
+        if services and services.isdisjoint(traits.services):
             raise RuleError(f"{section.keyword} is not supported with {_names(services)}")
-        services = services & traits.services if services else traits.services
+        if services != traits.services:
+            services = services & traits.services if services else traits.services
         if traits.to_server != traits.to_client:
             needs |= Fact.TO_SERVER if traits.to_server else Fact.TO_CLIENT
             if DIRECTIONS in needs:

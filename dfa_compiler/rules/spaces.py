@@ -2,9 +2,9 @@
 
 import socket
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from dfa_compiler.model import ALL_PORTS, Addresses, Ranges
+from dfa_compiler.record import record
 from dfa_compiler.rules.errors import RuleError, shown
 from dfa_compiler.rules.values import U16, U32, integer
 
@@ -12,7 +12,7 @@ from dfa_compiler.rules.values import U16, U32, integer
 _IPV6_BASE = 2**33
 
 
-@dataclass(frozen=True)
+@record
 class Space:
     noun: str
     families: Ranges

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from dfa_compiler.record import record
 from dfa_compiler.rules import unsupported
 from dfa_compiler.rules.header import ACTIONS
 from dfa_compiler.rules.text import logical_lines
@@ -22,7 +22,7 @@ _TEXT_OR_COMMENT = re.compile(
 _BLOCK_MARK = re.compile(rb"#(begin|end)\b", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Statement:
     line: int
     text: str
@@ -35,6 +35,9 @@ def statements(data: bytes) -> Iterator[Statement]:
     first = 0
     parts: list[str] = []
     for number, line in _without_comments(logical_lines(data)):
+        if not parts and line[-1] == ")":
+            yield Statement(number, line)
+            continue
         if parts and (_RULE_START.match(line) or line == UNCLOSED_COMMENT):
             yield Statement(first, " ".join(parts), len(parts) > 1)
             parts.clear()

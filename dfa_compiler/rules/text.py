@@ -15,6 +15,8 @@ def logical_lines(data: bytes) -> Iterator[tuple[int, str]]:
     parts: list[str] = []
     # The empty line at the end closes a continuation that the file leaves open.
     for number, raw in enumerate([*data.splitlines(), b""], start=1):
+        if not parts and (not raw or raw[:1] == b"#"):
+            continue
         # Files that were concatenated have byte-order marks in the middle.
         line = raw.removeprefix(codecs.BOM_UTF8).decode("utf-8", "surrogateescape").rstrip()
         if line.lstrip().startswith("#"):

@@ -50,6 +50,8 @@ class ThresholdConfig:
                     raise CompileError(f"{source.name}:{number}: {error}") from None
 
     def apply(self, rule: Rule) -> Rule:
+        if not (self._silenced or self._suppressions or self._thresholds):
+            return rule
         own = rule.gid, rule.sid
         keys = [own, (rule.gid, _ALL), (_ALL, _ALL)]
         if not self._silenced.isdisjoint(keys):

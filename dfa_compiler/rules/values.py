@@ -19,6 +19,9 @@ _CURLY_QUOTES = tuple("\u201c\u201d\u201e\u2018\u2019")
 
 def integer(text: str, low: int, high: int, *, octal: bool = False) -> int:
     """A decimal or 0x number. With `octal`, a leading zero means base 8, as it does in C."""
+    is_plain = len(text) <= 10 and text.isdigit() and text.isascii()
+    if is_plain and (text[0] != "0" or text == "0") and low <= (value := int(text)) <= high:
+        return value
     form = _INTEGER.fullmatch(text)
     if not form:
         raise RuleError(f"expected a number, found {shown(text)}")
@@ -33,26 +36,26 @@ def integer(text: str, low: int, high: int, *, octal: bool = False) -> int:
 
 def negation(text: str) -> tuple[bool, str]:
     """Whether the text starts with `!`, and the rest."""
-    return text.startswith("!"), text.removeprefix("!").lstrip()
+    return (True, text[1:].lstrip()) if text[:1] == "!" else (False, text.lstrip())
 
 
 def quoted(text: str) -> str:
     """What stands between the double quotes, with its escapes untouched."""
+    if len(text) >= 2 and text[0] == '"' == text[-1]:
+        return text[1:-1]
     if text.startswith(_CURLY_QUOTES) or text.endswith(_CURLY_QUOTES):
         raise RuleError('curly quotes must be replaced by straight ones (")')
     if not text.startswith('"'):
         raise RuleError(f"expected text in double quotes, found {shown(text)}")
-    if len(text) < 2 or not text.endswith('"'):
-        raise RuleError(
-            f"{shown(text)} does not end in a quote: a ';' is missing after it, "
-            "or one inside it needs a backslash"
-        )
-    return text[1:-1]
+    raise RuleError(
+        f"{shown(text)} does not end in a quote: a ';' is missing after it, "
+        "or one inside it needs a backslash"
+    )
 
 
 def unquoted(text: str) -> str:
     """A value whose quotes are optional."""
-    return quoted(text).strip() if text.startswith('"') else text
+    return quoted(text).strip() if text[:1] == '"' else text
 
 
 def hexadecimal(text: str) -> bytes:
@@ -74,8 +77,8 @@ def arguments(text: str) -> list[str]:
 
 def first_word(text: str) -> tuple[str, str]:
     """The first word and the rest; either may be empty."""
-    word, rest, *_ = *text.split(maxsplit=1), "", ""
-    return word, rest
+    words = [*text.split(maxsplit=1), "", ""]
+    return words[0], words[1]
 
 
 def named_arguments(

@@ -1,5 +1,7 @@
 """The table of keywords. To add one, list it in its family's KEYWORDS and in docs/rules.md."""
 
+from typing import NoReturn
+
 from dfa_compiler.rules import unsupported
 from dfa_compiler.rules.dialects import Dialect
 from dfa_compiler.rules.draft import Keyword
@@ -48,11 +50,14 @@ KEYWORDS: dict[str, Keyword] = {
 }
 
 
-def find_keyword(name: str, dialect: Dialect) -> Keyword:
-    if dialect is Dialect.SNORT3 and name in snort3.KEYWORDS:
-        return snort3.KEYWORDS[name]
-    if name in KEYWORDS:
-        return KEYWORDS[name]
+_SNORT3_KEYWORDS = KEYWORDS | snort3.KEYWORDS
+
+
+def keywords_of(dialect: Dialect) -> dict[str, Keyword]:
+    return _SNORT3_KEYWORDS if dialect is Dialect.SNORT3 else KEYWORDS
+
+
+def refuse_keyword(name: str) -> NoReturn:
     if name in unsupported.KEYWORDS or unsupported.is_protocol_keyword(name):
         raise RuleError(f"keyword {shown(name)} is not supported")
     if '"' in name:

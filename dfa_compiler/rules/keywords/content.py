@@ -1,8 +1,8 @@
 """content and its modifiers. A modifier applies to the last content, even across other keywords."""
 
+import functools
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
 from dfa_compiler.model import Content, Value
 from dfa_compiler.protocols import Buffer
@@ -44,10 +44,11 @@ def _content(draft: Draft, text: str) -> None:
 
 def add_content(draft: Draft, text: str, section: Section) -> None:
     negated, text = negation(text)
-    draft.sections.add(Content(pattern(quoted(text)), negated=negated), section)
+    draft.sections.add(Content(pattern(quoted(text)), False, negated), section)
     draft.content_modifiers.clear()
 
 
+@functools.lru_cache(maxsize=4096)
 def pattern(text: str) -> bytes:
     if text.isascii() and 0 < len(text) <= limits.PATTERN_BYTES and not _SPECIAL.search(text):
         return text.encode()
@@ -57,6 +58,7 @@ def pattern(text: str) -> bytes:
     data = b"".join(
         hexadecimal(part) if index % 2 else original_bytes(_ESCAPE_OR_QUOTE.sub(_unescape, part))
         for index, part in enumerate(parts)
+        if part
     )
     if not 0 < len(data) <= limits.PATTERN_BYTES:
         raise RuleError(f"a pattern must have between 1 and {limits.PATTERN_BYTES:,} bytes")
@@ -71,38 +73,53 @@ def _unescape(escape: re.Match[str]) -> str:
     return escape[0][1]
 
 
-_Change = Callable[[Draft, Content, str], Content]
+_Change = Callable[[Draft, Content, str], None]
 
 
 def _modifier(name: str, change: _Change, *, takes_value: bool) -> Keyword:
+    conflicts = {other for pair in _CONFLICTS if name in pair for other in pair - {name}}
+
     def apply(draft: Draft, text: str) -> None:
-        section, index, content = draft.sections.last_content()
-        if takes_value and name in draft.content_modifiers:
+        _, _, content = draft.sections.last_content()
+        earlier = draft.content_modifiers
+        if takes_value and name in earlier:
             raise RuleError("given twice for one content")
-        for other in sorted(draft.content_modifiers):
-            if {name, other} in _CONFLICTS:
-                raise RuleError(f"cannot be mixed with {other} on one content")
-        draft.content_modifiers.add(name)
-        section.tests[index] = change(draft, content, unquoted(text))
+        if not conflicts.isdisjoint(earlier):
+            raise RuleError(f"cannot be mixed with {min(conflicts & earlier)} on one content")
+        earlier.add(name)
+        change(draft, content, text and unquoted(text))
 
     return Keyword(apply, takes_value)
 
 
-def _offset(draft: Draft, content: Content, text: str) -> Content:
-    return replace(content, start=draft.value(text, 0, U16, octal=True))
+def _nocase(_draft: Draft, content: Content, _text: str) -> None:
+    content.nocase = True
 
 
-def _depth(draft: Draft, content: Content, text: str) -> Content:
-    return replace(content, span=_span(draft, content, text, U16))
+def _startswith(_draft: Draft, content: Content, _text: str) -> None:
+    content.span = len(content.pattern)
 
 
-def _distance(draft: Draft, content: Content, text: str) -> Content:
-    start = draft.value(text, -_FARTHEST_RELATIVE, _FARTHEST_RELATIVE, octal=True)
-    return replace(content, relative=True, start=start)
+def _endswith(_draft: Draft, content: Content, _text: str) -> None:
+    content.ends_with = True
 
 
-def _within(draft: Draft, content: Content, text: str) -> Content:
-    return replace(content, relative=True, span=_span(draft, content, text, _FARTHEST_RELATIVE))
+def _offset(draft: Draft, content: Content, text: str) -> None:
+    content.start = draft.value(text, 0, U16, octal=True)
+
+
+def _depth(draft: Draft, content: Content, text: str) -> None:
+    content.span = _span(draft, content, text, U16)
+
+
+def _distance(draft: Draft, content: Content, text: str) -> None:
+    content.start = draft.value(text, -_FARTHEST_RELATIVE, _FARTHEST_RELATIVE, octal=True)
+    content.relative = True
+
+
+def _within(draft: Draft, content: Content, text: str) -> None:
+    content.span = _span(draft, content, text, _FARTHEST_RELATIVE)
+    content.relative = True
 
 
 def _span(draft: Draft, content: Content, text: str, maximum: int) -> Value:
@@ -112,25 +129,25 @@ def _span(draft: Draft, content: Content, text: str, maximum: int) -> Value:
     return span
 
 
-def _fast_pattern(draft: Draft, content: Content, text: str) -> Content:
+def _fast_pattern(draft: Draft, content: Content, text: str) -> None:
     """`offset,length` tunes another engine's prefilter, so it is merely checked."""
-    section, _, _ = draft.sections.last_content()
-    if _has_fast_pattern(section):
+    is_first = not draft.has_fast_pattern
+    if not is_first and _has_fast_pattern(draft.sections.last_content()[0]):
         raise RuleError("only one content can have it")
-    is_first = not any(map(_has_fast_pattern, (draft.sections.payload, *draft.sections.buffers)))
-    match arguments(text.lower()):
-        case [""]:
+    match arguments(text.lower()) if text else []:
+        case [] | [""]:
             pass
         case ["only"]:
             # Snort leaves such a content to its prefilter, which ignores case.
-            content = replace(content, nocase=content.nocase or draft.dialect is Dialect.SNORT2)
+            content.nocase |= draft.dialect is Dialect.SNORT2
         case [offset, length]:
             if integer(offset, 0, U16) + integer(length, 0, U16) > len(content.pattern):
                 raise RuleError(f"{shown(text)} reaches past the end of the pattern")
         case _:
             raise RuleError(f"expected 'only' or 'OFFSET,LENGTH', found {shown(text)}")
     # Bytes that must be absent cannot be what finds the rule.
-    return replace(content, fast_pattern=is_first and not content.negated)
+    if is_first and not content.negated:
+        content.fast_pattern = draft.has_fast_pattern = True
 
 
 def _has_fast_pattern(section: Section) -> bool:
@@ -153,9 +170,9 @@ _WITH_VALUE: dict[str, _Change] = {
     "fast_pattern": _fast_pattern,
 }
 _WITHOUT_VALUE: dict[str, _Change] = {
-    "nocase": lambda _draft, content, _text: replace(content, nocase=True),
-    "startswith": lambda _draft, content, _text: replace(content, span=len(content.pattern)),
-    "endswith": lambda _draft, content, _text: replace(content, ends_with=True),
+    "nocase": _nocase,
+    "startswith": _startswith,
+    "endswith": _endswith,
 }
 
 KEYWORDS = {

@@ -19,11 +19,12 @@ def _free_text(text: str) -> str:
     """After a forgotten ';' it would swallow a pattern, and the rule would load without it."""
     if '"' in text and _QUOTED_OPTION.search(text):
         raise RuleError(f"a ';' is missing inside {shown(text)}")
-    return readable(text)
+    return text if text.isascii() else readable(text)
 
 
 def _msg(draft: Draft, text: str) -> None:
-    draft.message = _ESCAPE.sub(r"\1", _free_text(quoted(text)))
+    message = _free_text(quoted(text))
+    draft.message = _ESCAPE.sub(r"\1", message) if "\\" in message else message
 
 
 def _sid(draft: Draft, text: str) -> None:
