@@ -11,6 +11,7 @@ import os
 import struct
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,7 +41,7 @@ class Recipe:
     variables: Mapping[str, str]
 
 
-@record
+@dataclass(frozen=True)
 class CompiledRules:
     """All that a target is given."""
 
