@@ -26,6 +26,8 @@ def check_paths(settings: RunSettings, inputs: RuleInputs) -> None:
         refuse_to_overwrite(output, "the config file", filter(None, [settings.config]))
     if settings.write is not None:
         refuse_to_overwrite(settings.write, "a log", logs)
+        if capture and capture.is_dir():
+            refuse_to_overwrite(settings.write, "a capture", capture.iterdir())
         refuse_to_overwrite(settings.write, "the summary", [Path("/dev/stdout")])
 
 

@@ -104,8 +104,8 @@ static void says_what_a_file_is_instead(void **state)
     expect_refusal(file_with("", 0), "is empty");
     expect_refusal(file_with("hi", 2), "is not a pcap or pcapng capture");
     expect_refusal(file_with("alert tcp any", 13), "is not a pcap or pcapng capture");
-    expect_refusal(file_with("\x1f\x8b\x08\x00", 4), "compressed with gzip");
-    expect_refusal("/", "is a folder");
+    expect_refusal(file_with("\x1f\x8b\x08\x00", 4), "gzip stream is cut short");
+    expect_refusal(file_with("BZh9", 4), "compressed with bzip2");
     expect_refusal("/dev/null", "is empty");
     expect_refusal("no-such.pcap", "No such file");
 }

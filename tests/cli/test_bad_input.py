@@ -1,4 +1,4 @@
-import gzip
+import lzma
 import os
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from tests.cli.samples import assert_one_line_error
         (lambda data: b"Dear reader,\n" * 10, "not a pcap"),
         (lambda data: data[:10], "cut short"),
         (lambda data: data[:20] + b"\x69" + data[21:], "802.11"),
-        (gzip.compress, "gzip"),
+        (lzma.compress, "xz"),
     ],
 )
 def test_a_file_that_is_no_ethernet_capture(run, spoil, cause):
@@ -36,8 +36,9 @@ def test_another_link_type_late_in_a_pcapng(run):
     assert_one_line_error(run(capture="bad"), "bad: ", "802.11")
 
 
-@pytest.mark.parametrize(("capture", "cause"), [("missing", "No such file"), (".", "folder")])
+@pytest.mark.parametrize(("capture", "cause"), [("missing", "No such file"), ("logs", "folder")])
 def test_a_capture_that_is_no_file(run, capture, cause):
+    Path("logs").mkdir()
     assert_one_line_error(run(capture=capture), f"{capture}: ", cause)
 
 

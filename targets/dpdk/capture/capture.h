@@ -21,7 +21,8 @@ struct capture_frame {
     uint64_t nanoseconds; /* Since 1970. */
 };
 
-/* `path` is a file, a pipe, or "-" for standard input. Returns NULL with `error` set. */
+/* `path` is a file, a pipe, "-" for standard input, or a folder of files. Each may be gzipped.
+ * Returns NULL with `error` set. */
 struct capture *capture_open(const char *path, char error[CAPTURE_ERROR_SIZE]);
 
 /* Returns false after the last frame that can be read. */
@@ -35,7 +36,7 @@ const char *capture_problem(const struct capture *capture);
  */
 bool capture_failed(const struct capture *capture);
 
-/* In bytes. The size of a pipe is 0. */
+/* In bytes as they are stored. The size of a pipe is 0. */
 uint64_t capture_position(const struct capture *capture);
 uint64_t capture_size(const struct capture *capture);
 

@@ -1,15 +1,17 @@
 #include "targets/dpdk/capture/reader.h"
 
+#include "targets/dpdk/capture/folder.h"
 #include "targets/dpdk/capture/formats.h"
+#include "targets/dpdk/capture/gunzip.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
-/* A longer name would push the cause out of a message. */
-#define LONGEST_NAME 300
+#define GZIP_MAGIC "\x1f\x8b"
 
 static bool no_more_frames(struct capture *capture, struct capture_frame *frame)
 {
@@ -29,6 +31,12 @@ bool reader_fail(struct capture *capture, const char *format, ...)
     capture->failed = true;
     capture->next = no_more_frames;
     return false;
+}
+
+bool reader_fail_as_other_file(struct capture *capture, const char *cause)
+{
+    capture->is_other_file = true;
+    return reader_fail(capture, "%s", cause);
 }
 
 static bool warn(struct capture *capture, const char *state, const char *cause)
@@ -52,6 +60,8 @@ bool reader_ran_out(struct capture *capture)
         return warn(capture, "reading stopped", "interrupted");
     if (window->error != 0)
         return reader_fail(capture, "%s", strerror(window->error));
+    if (window->gunzip != NULL && window->gunzip->damage != NULL)
+        return reader_damaged(capture, window->gunzip->damage);
     if (window_ready(window) > 0 || window_position(window) < window->file_size)
         return warn(capture, "cut short, so reading stopped", "the last record is truncated");
     capture->next = no_more_frames;
@@ -64,7 +74,7 @@ static bool refuse_unknown_format(struct capture *capture, const uint8_t magic[4
         const char *magic;
         const char *tool;
     } compressions[] = {
-        {"\x1f\x8b", "gzip"},       {"\x28\xb5\x2f\xfd", "zstd"},
+        {GZIP_MAGIC, "gzip"},       {"\x28\xb5\x2f\xfd", "zstd"},
         {"\xfd\x37\x7a\x58", "xz"}, {"\x04\x22\x4d\x18", "lz4"},
         {"BZh", "bzip2"},
     };
@@ -75,7 +85,7 @@ static bool refuse_unknown_format(struct capture *capture, const uint8_t magic[4
             return reader_fail(capture, "is compressed with %s; pipe `%s -dc` into `-r -`", tool,
                                tool);
     }
-    return reader_fail(capture, "is not a pcap or pcapng capture");
+    return reader_fail_as_other_file(capture, "is not a pcap or pcapng capture");
 }
 
 static bool is_pcap_magic(uint32_t magic)
@@ -87,12 +97,20 @@ static bool begin(struct capture *capture)
 {
     const uint8_t *start = window_peek(&capture->window, 4);
 
+    if (start != NULL && memcmp(start, GZIP_MAGIC, 2) == 0) {
+        int cause = window_inflate(&capture->window);
+        if (cause != 0)
+            return reader_fail(capture, "%s", strerror(cause));
+        start = window_peek(&capture->window, 4);
+        if (start == NULL && capture->window.gunzip->damage != NULL)
+            return reader_fail(capture, "%s", capture->window.gunzip->damage);
+    }
     if (start == NULL && capture->window.error != 0)
         return reader_ran_out(capture);
     if (start == NULL && window_ready(&capture->window) == 0)
-        return reader_fail(capture, "is empty, not a capture");
+        return reader_fail_as_other_file(capture, "is empty, not a capture");
     if (start == NULL)
-        return reader_fail(capture, "is not a pcap or pcapng capture");
+        return reader_fail_as_other_file(capture, "is not a pcap or pcapng capture");
 
     uint32_t magic = reader_u32(capture, start);
     if (magic == PCAPNG_SECTION_HEADER)
@@ -103,20 +121,36 @@ static bool begin(struct capture *capture)
     return refuse_unknown_format(capture, start);
 }
 
+void reader_reset(struct capture *capture, const char *path)
+{
+    window_close(&capture->window);
+    capture->next = no_more_frames;
+    capture->swapped = capture->failed = capture->is_other_file = false;
+    capture->problem[0] = '\0';
+    snprintf(capture->name, sizeof capture->name, "%s",
+             strcmp(path, "-") == 0 ? "standard input" : path);
+}
+
+bool reader_begin(struct capture *capture, const char *path)
+{
+    reader_reset(capture, path);
+
+    int cause = window_open(&capture->window, path);
+    return cause == 0 ? begin(capture) : reader_fail(capture, "%s", strerror(cause));
+}
+
 struct capture *capture_open(const char *path, char error[CAPTURE_ERROR_SIZE])
 {
-    struct capture *capture = calloc(1, sizeof *capture + LONGEST_NAME + 1);
-    int cause = capture == NULL ? ENOMEM : window_open(&capture->window, path);
+    struct capture *capture = calloc(1, sizeof *capture);
+    struct stat status;
 
-    if (cause != 0) {
-        snprintf(error, CAPTURE_ERROR_SIZE, "%.*s: %s", LONGEST_NAME, path,
-                 cause == EISDIR ? "is a folder, not a capture" : strerror(cause));
-        free(capture);
+    if (capture == NULL) {
+        snprintf(error, CAPTURE_ERROR_SIZE, "%.*s: %s", LONGEST_NAME, path, strerror(ENOMEM));
         return NULL;
     }
-    snprintf(capture->name, LONGEST_NAME + 1, "%s",
-             strcmp(path, "-") == 0 ? "standard input" : path);
-    if (!begin(capture)) {
+
+    bool is_folder = strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    if (!(is_folder ? folder_begin : reader_begin)(capture, path)) {
         memcpy(error, capture->problem, CAPTURE_ERROR_SIZE);
         capture_close(capture);
         return NULL;
@@ -126,7 +160,7 @@ struct capture *capture_open(const char *path, char error[CAPTURE_ERROR_SIZE])
 
 bool capture_next(struct capture *capture, struct capture_frame *frame)
 {
-    return capture->next(capture, frame);
+    return capture->next(capture, frame) || (capture->folder && folder_next(capture, frame));
 }
 
 const char *capture_problem(const struct capture *capture)
@@ -139,14 +173,21 @@ bool capture_failed(const struct capture *capture)
     return capture->failed;
 }
 
+static const struct window *stored(const struct capture *capture)
+{
+    return capture->window.gunzip ? &capture->window.gunzip->source : &capture->window;
+}
+
 uint64_t capture_position(const struct capture *capture)
 {
-    return window_position(&capture->window);
+    uint64_t before = capture->folder ? folder_bytes_done(capture->folder) : 0;
+
+    return before + window_position(stored(capture));
 }
 
 uint64_t capture_size(const struct capture *capture)
 {
-    return capture->window.file_size;
+    return capture->folder ? folder_size(capture->folder) : stored(capture)->file_size;
 }
 
 void capture_close(struct capture *capture)
@@ -154,6 +195,7 @@ void capture_close(struct capture *capture)
     if (capture == NULL)
         return;
     window_close(&capture->window);
+    folder_free(capture->folder);
     free(capture->interfaces);
     free(capture);
 }

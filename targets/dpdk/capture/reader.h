@@ -9,6 +9,10 @@
 
 #define NANOSECONDS_PER_SECOND UINT64_C(1000000000)
 
+/* A longer name would push the cause out of a message. */
+#define LONGEST_NAME 300
+
+struct folder;
 struct pcapng_interface;
 
 struct capture {
@@ -24,11 +28,19 @@ struct capture {
     uint32_t interface_capacity;
     uint64_t latest_nanoseconds;
 
+    struct folder *folder; /* NULL for a single file. */
+
     bool failed;
+    bool is_other_file; /* It failed for being no capture at all. */
     char problem[CAPTURE_ERROR_SIZE];
     uint8_t ethernet[CAPTURE_LARGEST_FRAME]; /* The latest frame of another link type. */
-    char name[];
+    char name[LONGEST_NAME + 1];
 };
+
+/* Closes the file that was being read. Messages then name `path`. */
+void reader_reset(struct capture *capture, const char *path);
+/* Resets, opens the file, and reads its header. */
+bool reader_begin(struct capture *capture, const char *path);
 
 /* Each reads a file's header and sets `next`. */
 bool pcap_begin(struct capture *capture);
@@ -38,6 +50,7 @@ bool pcapng_begin(struct capture *capture);
  * boundary of a record that is the ordinary end. */
 bool reader_ran_out(struct capture *capture);
 bool reader_damaged(struct capture *capture, const char *cause);
+bool reader_fail_as_other_file(struct capture *capture, const char *cause);
 bool reader_fail(struct capture *capture, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 

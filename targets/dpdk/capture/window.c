@@ -1,5 +1,7 @@
 #include "targets/dpdk/capture/window.h"
 
+#include "targets/dpdk/capture/gunzip.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -14,6 +16,15 @@
 static size_t smaller(size_t a, size_t b)
 {
     return a < b ? a : b;
+}
+
+/* Only the pages that get used cost memory. */
+static int make_buffer(struct window *window)
+{
+    window->capacity = WINDOW_LARGEST_PEEK + PIPE_STEP;
+    window->base =
+        mmap(NULL, window->capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return window->base == MAP_FAILED ? errno : 0;
 }
 
 static int map_input(struct window *window)
@@ -33,11 +44,8 @@ static int map_input(struct window *window)
             return 0;
         }
     }
-    /* What cannot be mapped is read like a pipe. Only the pages that get used cost memory. */
-    window->capacity = WINDOW_LARGEST_PEEK + PIPE_STEP;
-    window->base =
-        mmap(NULL, window->capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return window->base == MAP_FAILED ? errno : 0;
+    /* What cannot be mapped is read like a pipe. */
+    return make_buffer(window);
 }
 
 int window_open(struct window *window, const char *path)
@@ -50,15 +58,39 @@ int window_open(struct window *window, const char *path)
         return errno;
 
     int error = map_input(window);
-    if (error != 0)
+    if (error != 0) {
         close(window->descriptor);
+        window->base = NULL;
+    }
     return error;
+}
+
+int window_inflate(struct window *window)
+{
+    struct window inflated = {.descriptor = -1};
+    int error = make_buffer(&inflated);
+
+    if (error != 0)
+        return error;
+    inflated.gunzip = gunzip_open(window);
+    if (inflated.gunzip == NULL) {
+        munmap(inflated.base, inflated.capacity);
+        return ENOMEM;
+    }
+    *window = inflated;
+    return 0;
 }
 
 void window_close(struct window *window)
 {
+    if (window->base == NULL)
+        return;
     munmap(window->base, window->capacity);
-    close(window->descriptor);
+    if (window->gunzip != NULL)
+        gunzip_close(window->gunzip);
+    else
+        close(window->descriptor);
+    *window = (struct window){0};
 }
 
 static void slide_mapping(struct window *window, size_t count)
@@ -84,6 +116,21 @@ static void slide_mapping(struct window *window, size_t count)
         madvise(window->base + fresh, window->end - fresh, MADV_POPULATE_READ);
 }
 
+/* Returns 0 at the end, with `error` set if that came early. */
+static size_t read_step(struct window *window, uint8_t *to)
+{
+    if (window->gunzip != NULL) {
+        size_t made = gunzip_read(window->gunzip, to, PIPE_STEP);
+        window->error = window->gunzip->source.error;
+        return made;
+    }
+
+    /* EINTR is not retried, so that a signal can stop a reader whose writer is silent. */
+    ssize_t got = read(window->descriptor, to, PIPE_STEP);
+    window->error = got < 0 ? errno : 0;
+    return got < 0 ? 0 : got;
+}
+
 static void slide_pipe(struct window *window, size_t count)
 {
     window->end = window_ready(window);
@@ -91,13 +138,10 @@ static void slide_pipe(struct window *window, size_t count)
     window->discarded += window->cursor;
     window->cursor = 0;
 
-    /* EINTR is not retried, so that a signal can stop a reader whose writer is silent. */
     while (window->end < count) {
-        ssize_t got = read(window->descriptor, window->base + window->end, PIPE_STEP);
-        if (got <= 0) {
-            window->error = got < 0 ? errno : 0;
+        size_t got = read_step(window, window->base + window->end);
+        if (got == 0)
             return;
-        }
         window->end += got;
     }
 }

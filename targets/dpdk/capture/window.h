@@ -9,14 +9,17 @@
 /* The most that one peek may ask for. */
 #define WINDOW_LARGEST_PEEK (16u << 20)
 
+struct gunzip;
+
 struct window {
     uint8_t *base; /* The whole file's mapping, or a pipe's buffer. */
     size_t capacity;
     size_t cursor; /* The bytes from `cursor` to `end` are ready. */
     size_t end;
-    size_t released;    /* The mapping's pages below this have been given back. */
-    uint64_t discarded; /* The bytes of a pipe that came before `base`. */
-    uint64_t file_size; /* 0 for a pipe. */
+    size_t released;       /* The mapping's pages below this have been given back. */
+    uint64_t discarded;    /* The bytes of a pipe that came before `base`. */
+    uint64_t file_size;    /* 0 for a pipe. */
+    struct gunzip *gunzip; /* What fills the buffer in place of `descriptor`, or NULL. */
     int descriptor;
     int error; /* The errno of a failed read. */
 };
@@ -24,6 +27,9 @@ struct window {
 /* Returns 0, or an errno with nothing left to close. */
 int window_open(struct window *window, const char *path);
 void window_close(struct window *window);
+
+/* From here on the window shows what its input inflates to. Returns 0, or an errno. */
+int window_inflate(struct window *window);
 
 /* Tries to make `count` bytes ready, which ends the life of earlier peeks. */
 bool window_slide(struct window *window, size_t count);
