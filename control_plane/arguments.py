@@ -79,7 +79,7 @@ def _add_rule_flags(parser: _Parser, *, required: bool) -> None:
         nargs="+",
         required=required,
         metavar="RULES",
-        help="rule files, folders of them, or bundles; may be repeated",
+        help="rule files, folders or archives of them, or bundles; may be repeated",
     )
     parser.add_argument(
         "--var",
@@ -89,6 +89,7 @@ def _add_rule_flags(parser: _Parser, *, required: bool) -> None:
         metavar="NAME=VALUE",
         help="set a rule variable, such as HOME_NET; may be repeated",
     )
+    _add_path(parser, "--vars-from", metavar="FILE", help="take the variables of a suricata.yaml")
 
 
 def _add_compile_flags(parser: _Parser) -> None:
@@ -113,7 +114,7 @@ def _add_run_flags(parser: _Parser) -> None:
     parser.add_argument(
         "--eal", action="append", metavar="ARG", help="pass this to DPDK, as in --eal=--in-memory"
     )
-    _add_path(parser, "-r", "--read", metavar="CAPTURE", help="pcap or pcapng; - is standard input")
+    _add_path(parser, "-r", "--read", metavar="CAPTURE", help="a capture or a folder; - is stdin")
     _add_path(parser, "-w", "--write", metavar="OUT.pcap", help="write what was forwarded")
     _add_path(parser, "-l", "--log-dir", metavar="LOGDIR", help="where alerts and counters go")
     _add_switch(parser, "--log-payload", "add the payload, or the stream's window, to each alert")

@@ -9,6 +9,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from control_plane.errors import FAILURE, SIGNALLED, CommandError, describe_os_error
@@ -78,6 +79,8 @@ def _run_command() -> int:
 
     try:
         command = flags.pop("command")
+        if "vars_from" in flags:
+            _take_variables(flags.pop("vars_from"), flags)
         if command == "compile":
             return _compile(flags)
         if command == "run":
@@ -85,6 +88,15 @@ def _run_command() -> int:
         return _operate(flags.pop("policy_command", command), flags)
     except CompileError as error:
         raise CommandError(error) from None
+
+
+def _take_variables(path: Path, flags: dict[str, Any]) -> None:
+    from control_plane.files import refuse_to_overwrite
+    from control_plane.suricata_vars import read_suricata_vars
+
+    if output := flags.get("output", flags.get("write")):
+        refuse_to_overwrite(output, "the variables", [path])
+    flags["vars"] = [*read_suricata_vars(path).items(), *flags.get("vars", ())]
 
 
 def _compile(flags: dict[str, Any]) -> int:

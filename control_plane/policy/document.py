@@ -1,6 +1,5 @@
 """A YAML file whose values know their line, checked against a JSON schema."""
 
-import codecs
 import difflib
 import re
 from collections.abc import Iterable, Iterator
@@ -28,16 +27,6 @@ _KINDS = {
     "integer": "a whole number",
     "boolean": "true or false",
 }
-
-
-def decode(data: bytes) -> str:
-    """UTF-16 by its byte-order mark, else UTF-8, else Latin-1."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
 
 
 def nearest(name: object, known: Iterable[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from control_plane.policy import values
-from control_plane.policy.document import Value, decode, nearest, parse_document
+from control_plane.policy.document import Value, nearest, parse_document
 from control_plane.policy.model import (
     DEFAULT_RULE_SET,
     Action,
@@ -23,6 +23,7 @@ from control_plane.policy.model import (
     Statement,
     Treatment,
 )
+from dfa_compiler.text_files import decode
 
 SCHEMA = Path(__file__).with_name("schema.json")
 

@@ -1,4 +1,10 @@
-"""What one rule may hold. Each limit is far above published rules; docs/rules.md states them."""
+"""What rules may hold. Each limit is far above published rules; docs/rules.md states them."""
+
+RULES = 1_000_000
+LINES = 10_000_000
+SOURCE_BYTES = 512 << 20
+"""Of all files together, once they are decompressed."""
+ARCHIVE_MEMBERS = 100_000
 
 RULE_CHARACTERS = 1_000_000
 LIST_DEPTH = 64

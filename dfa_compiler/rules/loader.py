@@ -1,11 +1,13 @@
 """Loads a rule set: each rule is taken whole or refused, and those taken are put in order."""
 
 import functools
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 
 from dfa_compiler.collector import collector_paused
-from dfa_compiler.model import Refusal, Rule, SourceFile
+from dfa_compiler.model import CompileError, Refusal, Rule, SourceFile
 from dfa_compiler.record import record
+from dfa_compiler.rules import limits
 from dfa_compiler.rules.classification import is_classification, read_classifications
 from dfa_compiler.rules.dialects import Dialect, by_prevalence
 from dfa_compiler.rules.errors import RuleError
@@ -40,16 +42,12 @@ class _Located:
 
 @collector_paused()
 def load_rules(sources: Sequence[SourceFile], variables: Mapping[str, str]) -> LoadedRules:
-    """Raises CompileError for a bad variable or *.config file, never for a bad rule."""
+    """Raises CompileError for a bad variable or *.config file, or at a limit; not for a rule."""
     headers = HeaderParser(with_stock_values(variables))
     parser = RuleParser(headers, read_classifications(sources))
     thresholds = ThresholdConfig(sources, headers.addresses)
-    results = [
-        result
-        for source in sources
-        if not is_classification(source) and not is_threshold_config(source)
-        for result in _parse_file(parser, source)
-    ]
+    files = _statements_by_file(sources)
+    results = [result for file in files for result in _parse_file(parser, *file)]
     winners, refused = _settle_duplicates([r for r in results if isinstance(r, _Located)])
     refused += (result for result in results if isinstance(result, Refusal))
     file_order = {source.name: position for position, source in enumerate(sources)}
@@ -59,12 +57,26 @@ def load_rules(sources: Sequence[SourceFile], variables: Mapping[str, str]) -> L
     )
 
 
-def _parse_file(parser: RuleParser, source: SourceFile) -> Iterator[_Located | Refusal]:
+def _statements_by_file(sources: Sequence[SourceFile]) -> list[tuple[SourceFile, list[Statement]]]:
+    """All are counted before any is parsed, so that too many are refused quickly."""
+    files, room = [], limits.RULES
+    for source in sources:
+        if not is_classification(source) and not is_threshold_config(source):
+            found = list(itertools.islice(statements(source.data), room + 1))
+            if (room := room - len(found)) < 0:
+                raise CompileError(f"{source.name}: there are more than {limits.RULES:,} rules")
+            files.append((source, found))
+    return files
+
+
+def _parse_file(
+    parser: RuleParser, source: SourceFile, found: list[Statement]
+) -> Iterator[_Located | Refusal]:
     def refusal(statement: Statement, error: RuleError) -> Refusal:
         return Refusal(source.name, statement.line, find_sid(statement.text), str(error))
 
     entries: list[tuple[Statement, SplitRule | Refusal]] = []
-    for statement in statements(source.data):
+    for statement in found:
         try:
             entries.append((statement, parser.split(statement)))
         except RuleError as error:

@@ -7,6 +7,7 @@ from dfa_compiler.record import record
 from dfa_compiler.rules import unsupported
 from dfa_compiler.rules.header import ACTIONS
 from dfa_compiler.rules.text import logical_lines
+from dfa_compiler.text_files import without_utf16
 
 UNCLOSED_COMMENT = "/*"
 """Stands for a comment that took the rest of its file, so that this is reported."""
@@ -19,7 +20,7 @@ _TEXT_OR_COMMENT = re.compile(
     r"|(?<![^\s;)])#.*"
     r"|(?<![^\s;])/\*(?:.*?\*/|(?P<open>.*))"
 )
-_BLOCK_MARK = re.compile(rb"#(begin|end)\b", re.IGNORECASE)
+_BLOCK_MARK = re.compile(rb"(?:\xef\xbb\xbf)?#(begin|end)\b", re.IGNORECASE)
 
 
 @record
@@ -71,7 +72,7 @@ def block_comments(data: bytes) -> set[int]:
     """The numbers of the lines between `#begin` and `#end`, which only Snort 3 skips."""
     numbers: set[int] = set()
     begin = 0
-    for number, line in enumerate(data.splitlines(), start=1):
+    for number, line in enumerate(without_utf16(data).splitlines(), start=1):
         if mark := _BLOCK_MARK.match(line):
             if mark[1].lower() == b"begin":
                 begin = begin or number

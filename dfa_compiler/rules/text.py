@@ -4,17 +4,17 @@ import codecs
 import re
 from collections.abc import Iterator
 
+from dfa_compiler.text_files import without_utf16
+
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def logical_lines(data: bytes) -> Iterator[tuple[int, str]]:
     """Each line that is no comment, joined with its continuations, and the number it starts at."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        data = data.decode("utf-16", "replace").encode()
     first = 0
     parts: list[str] = []
     # The empty line at the end closes a continuation that the file leaves open.
-    for number, raw in enumerate([*data.splitlines(), b""], start=1):
+    for number, raw in enumerate([*without_utf16(data).splitlines(), b""], start=1):
         if not parts and (not raw or raw[:1] == b"#"):
             continue
         # Files that were concatenated have byte-order marks in the middle.
