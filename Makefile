@@ -16,6 +16,9 @@ C_FOLDERS := bench host_fullmatch microc p4src targets tests
 # Only from the command line, because p4c's users often have a P4 in their environment.
 export WEIR_P4 := $(if $(filter command line,$(origin P4)),$(abspath $(P4)))
 
+# Without cached bytecode each start of `weir` takes twice as long. Container images often set this.
+unexport PYTHONDONTWRITEBYTECODE
+
 # Meson looks for Ninja on the path.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
@@ -30,6 +33,7 @@ HALT_ON_ERROR := ASAN_OPTIONS=halt_on_error=1:abort_on_error=1 \
 all: $(RELEASE)/build.ninja
 	@$(BIN)/ninja -C $(RELEASE)
 	@$(BIN)/meson install -C $(RELEASE) --no-rebuild --only-changed --quiet
+	@$(BIN)/python -m compileall -q control_plane dfa_compiler p4src targets
 
 run: all $(if $(PCAP),,$(EXAMPLE_PCAP))
 	$(BIN)/weir run -S "$(or $(RULES),$(EXAMPLE_RULES))" -r "$(or $(PCAP),$(EXAMPLE_PCAP))" -l "$(LOGDIR)" $(FLAGS)
