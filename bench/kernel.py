@@ -30,17 +30,21 @@ def report_kernel(rules: Sequence[Rule], capture: Path, folder: Path, rounds: in
         f"\nScan kernel: {len(literals):,} literals, {len(prefixes_of(literals)):,} states, "
         f"{results[0]['lane_count']} lanes. Gbit/s, medians of {rounds} rounds."
     )
-    print("payload      hits/KB  one lane   lanes  Hyperscan  lanes/one lane  lanes/Hyperscan")
+    print(
+        "payload      hits/KB  one lane   lanes   sieve  Hyperscan  lanes/one lane"
+        "  lanes/Hyperscan  sieve/Hyperscan"
+    )
     for payload, group in itertools.groupby(results, key=lambda result: result["payload"]):
         rows = list(group)
-        one, lanes, peer = (
-            [row[key] for row in rows] for key in ("one_lane", "lanes", "hyperscan")
+        one, lanes, sieve, peer = (
+            [row[key] for row in rows] for key in ("one_lane", "lanes", "sieve", "hyperscan")
         )
         print(
             f"{payload:12}{1000 * rows[0]['hits'] / rows[0]['bytes']:8.1f}"
             f"{statistics.median(one):10.2f}{statistics.median(lanes):8.2f}"
-            f"{statistics.median(peer):11.2f}"
+            f"{statistics.median(sieve):8.2f}{statistics.median(peer):11.2f}"
             f"{_median_ratio(lanes, one):15.2f}x{_median_ratio(lanes, peer):16.2f}x"
+            f"{_median_ratio(sieve, peer):16.2f}x"
         )
 
 

@@ -4,6 +4,7 @@ executable(
   'scan_bench.c',
   '../microc/scan.c',
   '../targets/dpdk/region.c',
+  sieve_sources,
   nic_tables_sources,
   dependencies: [capture, dpdk_platform, hyperscan],
 )

@@ -1,5 +1,5 @@
-/* Usage: TABLES LITERALS CAPTURE ROUNDS. Times the TCP automaton and Hyperscan on the same literals
- * and payloads, and prints a line of JSON for each kind of payload in each round. */
+/* Usage: TABLES LITERALS CAPTURE ROUNDS. Times the TCP automaton, its sieve and Hyperscan on the
+ * same literals and payloads, and prints a line of JSON for each kind of payload in each round. */
 #include <hs.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +9,7 @@
 #include "microc/scan.h"
 #include "microc/state.h"
 #include "targets/dpdk/region.h"
+#include "targets/dpdk/sieve.h"
 #include "targets/hosted/tables.h"
 
 #define CACHE_LINE 64
@@ -17,11 +18,13 @@
 enum engine {
     ONE_LANE,
     LANES,
+    SIEVE,
     HYPERSCAN,
     ENGINES
 };
 
 static struct weir_scan automaton;
+static struct sieve *sieves;
 static hs_database_t *database;
 static hs_scratch_t *scratch;
 
@@ -69,7 +72,9 @@ static void scan_payload(enum engine engine, const uint8_t *bytes, uint32_t leng
         uint32_t piece = WEIR_MIN(length - at, WEIR_PIECE);
 
         scan.next_hit = hits;
-        if (engine == LANES)
+        if (engine == SIEVE)
+            sieves_scan(sieves, &scan, bytes + at, piece);
+        else if (engine == LANES)
             weir_scan_lanes(&scan, bytes + at, piece);
         else
             weir_scan_lane(&scan, bytes + at, 0, piece);
@@ -134,8 +139,8 @@ static void measure(const char *kind, struct payloads payloads, long rounds)
         for (enum engine engine = 0; engine < ENGINES; engine++)
             rates[engine] = scan_all(engine, &payloads);
         printf("{\"payload\": \"%s\", \"bytes\": %zu, \"hits\": %zu, \"lane_count\": %d, "
-               "\"one_lane\": %f, \"lanes\": %f, \"hyperscan\": %f}\n",
-               kind, payloads.size, hits, WEIR_LANES, rates[ONE_LANE], rates[LANES],
+               "\"one_lane\": %f, \"lanes\": %f, \"sieve\": %f, \"hyperscan\": %f}\n",
+               kind, payloads.size, hits, WEIR_LANES, rates[ONE_LANE], rates[LANES], rates[SIEVE],
                rates[HYPERSCAN]);
     }
     free_payloads(&payloads);
@@ -152,6 +157,8 @@ int main(int count, char **arguments)
     const char *fault = nic_tables_open(&tables, image.start, image.size);
     if (fault)
         fail(fault);
+    if (!sieves_make(&tables, &sieves))
+        fail("out of memory");
     const struct nic_group *group = &tables.group[NIC_TRANSPORT_TCP];
     automaton.transitions = tables.half + group->transitions.first;
     automaton.first_accepting = group->first_accepting;

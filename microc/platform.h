@@ -28,11 +28,21 @@
  *       lane 0 starts in scan->state, and the others in 0
  *   uint32_t weir_lane_next(lane, transitions, state, byte)
  *       called for each lane in turn, at most `steps` times
+ *
+ * Or it may find literals in a way of its own, by defining:
+ *   void weir_find_literals(bank, scan, bytes, length)   in place of weir_scan_lanes
+ *   WEIR_SCAN_STATE    the unsigned type of what that remembers, which is 0 at the start
+ *   WEIR_BANK_EXTRAS   the members of a bank that it needs
  */
 #ifndef WEIR_MICROC_PLATFORM_H
 #define WEIR_MICROC_PLATFORM_H
 
 #include "weir_platform.h"
+
+#ifndef weir_find_literals
+#define weir_find_literals(bank, scan, bytes, length) weir_scan_lanes(scan, bytes, length)
+#define WEIR_SCAN_STATE uint32_t
+#endif
 
 #define WEIR_TABLE WEIR_MEM
 #include "dfa_compiler/classifier_layout.h"

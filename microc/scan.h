@@ -12,7 +12,7 @@
 struct weir_scan {
     const WEIR_MEM uint16_t *transitions;
     uint32_t first_accepting;
-    uint32_t state;
+    WEIR_SCAN_STATE state;
     WEIR_MEM uint32_t *next_hit;
 };
 

@@ -36,8 +36,8 @@ struct weir_armed {
 
 /* What the filter has seen of a stream, or of one payload. */
 struct weir_watch {
+    WEIR_SCAN_STATE state;
     uint32_t edition; /* Of the bank that the rest refers to. */
-    uint32_t state;
     uint32_t armed_count;
     /* Once the slots overflow, everything is a suspect up to here. */
     uint32_t spill_until;
@@ -164,6 +164,9 @@ struct weir_bank {
     struct classifier_image classifiers;
     /* No other load has this number. Flows record it, since a generation's 8 bits wrap. */
     uint32_t edition;
+#ifdef WEIR_BANK_EXTRAS
+    WEIR_BANK_EXTRAS
+#endif
 };
 
 /* Set by the target before the first packet. Only the bank of the packet's generation is read, so

@@ -1,4 +1,5 @@
 subdir('microc')
+subdir('nic')
 subdir('host')
 subdir('p4')
 subdir('capture')

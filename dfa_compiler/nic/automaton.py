@@ -1,10 +1,14 @@
 """Builds the Aho-Corasick DFA of some case-folded literals."""
 
+import struct
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+
+from dfa_compiler.image import Half, Image, Span
+from dfa_compiler.nic.layout import LITERAL_BYTES, Lexicon, Literal
 
 _UPPER = slice(ord("A"), ord("Z") + 1)
 _LOWER = slice(ord("a"), ord("z") + 1)
@@ -51,3 +55,14 @@ def build_automaton(literals: Iterable[bytes]) -> Automaton:
         transitions[states] = transitions[suffixes[states]]
     transitions[:, _UPPER] = transitions[:, _LOWER]
     return Automaton(transitions, [matches[prefix] for prefix in prefixes if matches[prefix]])
+
+
+def add_automaton(image: Image, automaton: Automaton) -> Span[Half]:
+    """Adds its transitions and its Lexicon, and returns the first."""
+    transitions = image.add_array(Half, automaton.transitions)
+    literals = []
+    for text in sorted({text for texts in automaton.matches for text in texts}):
+        first_bytes, last_bytes = struct.unpack("<II", text.rjust(LITERAL_BYTES, b"\0"))
+        literals.append(Literal(first_bytes, last_bytes, len(text)))
+    image.append(Lexicon(transitions, image.append_all(Literal, literals)))
+    return transitions

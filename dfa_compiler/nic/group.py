@@ -8,7 +8,7 @@ import numpy as np
 
 from dfa_compiler.image import Half, Image, Index, Span
 from dfa_compiler.model import CompileError
-from dfa_compiler.nic.automaton import build_automaton
+from dfa_compiler.nic.automaton import add_automaton, build_automaton
 from dfa_compiler.nic.checks import holds
 from dfa_compiler.nic.headers import loosest_header
 from dfa_compiler.nic.layout import (
@@ -106,7 +106,7 @@ class Triggers:
         ]
         image.append(
             Group(
-                image.add_array(Half, automaton.transitions),
+                add_automaton(image, automaton),
                 automaton.first_accepting,
                 image.add_all(Output, outputs),
                 *probes,

@@ -139,6 +139,23 @@ class Opening:
 
 
 @dataclass(frozen=True, slots=True)
+class Literal:
+    """Its bytes are the last of eight, which are read as two little-endian words."""
+
+    first_bytes: int
+    last_bytes: int
+    length: int
+
+
+@dataclass(frozen=True, slots=True)
+class Lexicon:
+    """The literals of an automaton, for a target that has a faster way to find them."""
+
+    transitions: Span[Half]
+    literals: Span[Literal]
+
+
+@dataclass(frozen=True, slots=True)
 class Group:
     """All that applies to one Transport."""
 
@@ -157,7 +174,19 @@ class Group:
 
 LAYOUT = Layout(
     "nic",
-    sections=(Group, Opening, Probe, Output, Candidate, Filter, Check, PortRange, Half),
+    sections=(
+        Group,
+        Opening,
+        Probe,
+        Output,
+        Candidate,
+        Filter,
+        Check,
+        PortRange,
+        Lexicon,
+        Literal,
+        Half,
+    ),
     enums=(Transport,),
     constants={
         "LITERAL_BYTES": LITERAL_BYTES,

@@ -7,11 +7,13 @@ dpdk_platform = declare_dependency(
   dependencies: microc_headers,
 )
 nic_tables_sources = [nic_layout[1], files('../hosted/tables.c')]
+sieve_sources = files('sieve.c', 'sieve_making.c')
 
 dpdk_needs = [capture, dpdk, dpdk_platform, host_matcher, p4_pipeline, dependency('threads')]
 dpdk_program_library = static_library(
   'dpdk_program',
   nic_tables_sources,
+  sieve_sources,
   '../hosted/report.c',
   '../nfp/ticket_order.c',
   'checksum.c',

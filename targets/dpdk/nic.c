@@ -7,6 +7,7 @@
 #include "p4src/dpi_codec.h"
 #include "p4src/ids.p4"
 #include "targets/dpdk/complain.h"
+#include "targets/dpdk/sieve.h"
 
 static bool open_core(struct nic *nic, uint32_t number, const struct options *options)
 {
@@ -56,11 +57,18 @@ struct nic *nic_open(const struct options *options)
     return nic;
 }
 
+void nic_release_bank(struct nic_bank *bank)
+{
+    region_release(&bank->images);
+    sieves_free(bank->sieves);
+    *bank = (struct nic_bank){0};
+}
+
 void nic_close(struct nic *nic)
 {
     p4_pipeline_destroy(nic->pipeline);
-    region_release(&nic->banks[0].images);
-    region_release(&nic->banks[1].images);
+    nic_release_bank(&nic->banks[0]);
+    nic_release_bank(&nic->banks[1]);
     for (struct nic_core *core = nic->cores; core < nic->cores + nic->core_count; core++) {
         region_release(&core->buckets);
         region_release(&core->flows);

@@ -34,6 +34,7 @@ struct nic_core {
 
 struct nic_bank {
     struct region images; /* Empty if the bank is. */
+    struct sieve *sieves;
     uint8_t generation;
 };
 
@@ -51,6 +52,8 @@ extern const struct command NIC_COMMANDS[];
 /* Returns NULL after saying why. */
 struct nic *nic_open(const struct options *options);
 void nic_close(struct nic *nic);
+
+void nic_release_bank(struct nic_bank *bank);
 
 /* The core's P4 worker must have entered. Only a fetch from the host is written to. */
 static inline const struct p4_output *nic_run(struct nic_core *core, uint32_t port,

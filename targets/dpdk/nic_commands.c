@@ -3,6 +3,7 @@
 
 #include "targets/dpdk/live/thread.h"
 #include "targets/dpdk/nic.h"
+#include "targets/dpdk/sieve.h"
 #include "targets/hosted/tables.h"
 
 #define DIGEST_BYTES (256u << 10)
@@ -58,7 +59,7 @@ static void replace_bank(struct nic *nic, struct bank_change change, struct nic_
 {
     for (uint32_t i = 0; i < nic->core_count; i++)
         thread_visit(nic->cores[i].thread, change_bank, &nic->cores[i], &change);
-    region_release(&nic->banks[change.index].images);
+    nic_release_bank(&nic->banks[change.index]);
     nic->banks[change.index] = replacement;
 }
 
@@ -76,7 +77,11 @@ static bool load_bank(void *subject, struct request *request)
                                        request->data.size - classifiers_at);
     if (fault)
         return request_refuse(request, "the NIC's tables are damaged: %s", fault);
-    replace_bank(subject, change, (struct nic_bank){request->data, generation});
+    struct sieve *sieves;
+    if (!sieves_make(&change.bank.tables, &sieves))
+        return request_refuse(request, "no memory for the NIC's tables");
+    change.bank.sieves = sieves;
+    replace_bank(subject, change, (struct nic_bank){request->data, sieves, generation});
     request->data = (struct region){0};
     return true;
 }

@@ -1,0 +1,20 @@
+test(
+  'sieve',
+  executable(
+    'test_sieve',
+    'test_sieve.c',
+    '../../microc/scan.c',
+    '../../targets/dpdk/region.c',
+    sieve_sources,
+    nic_tables_sources,
+    dependencies: [cmocka, dpdk_platform],
+  ),
+  args: custom_target(
+    input: 'write_sieve_tables.py',
+    output: 'sieve.tables',
+    command: [python, '@INPUT@', '@OUTPUT@'],
+    build_always_stale: true,
+    env: python_env,
+  ),
+  timeout: 300,
+)

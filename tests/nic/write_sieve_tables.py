@@ -1,0 +1,27 @@
+"""Usage: OUTPUT. Writes NIC tables whose three automata differ in how much they resemble noise."""
+
+import random
+import sys
+from pathlib import Path
+
+from dfa_compiler.model import SourceFile
+from dfa_compiler.nic import build_nic_tables
+from dfa_compiler.rules import load_rules
+
+rng = random.Random(1)
+lines = []
+for protocol, alphabet, count, extra in [
+    ("tcp", bytes(range(256)) + bytes(40), 2000, []),
+    ("udp", b"abAB@[`{z\0\xc1\xe1", 300, []),
+    ("icmp", bytes(range(256)), 20, [bytes(3), bytes(8)]),
+]:
+    texts = [bytes(rng.choices(alphabet, k=rng.randint(2, 9))) for _ in range(count)]
+    texts = [text for text in texts if any(text)]
+    texts += [text[-rng.randint(3, 7) :] for text in texts[::10] if any(text[-3:])]
+    for text in texts + extra:
+        options = f'content:"|{text.hex(" ")}|"; sid:{len(lines) + 1};'
+        lines.append(f"alert {protocol} any any -> any any ({options})")
+
+loaded = load_rules([SourceFile("sieve.rules", "\n".join(lines).encode())], {})
+assert not loaded.refused, loaded.refused
+Path(sys.argv[1]).write_bytes(build_nic_tables(loaded.rules).image)
