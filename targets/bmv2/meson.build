@@ -1,3 +1,11 @@
+# The C half needs no bmv2, so every machine checks it.
+bmv2_inspector = static_library(
+  'bmv2_inspector',
+  'inspector.c',
+  gnu_symbol_visibility: 'hidden',
+  dependencies: dpdk_needs,
+)
+
 # The module is built where bmv2 is on PATH, against the headers that were installed with it.
 bmv2_primitive = disabler()
 bmv2 = find_program('simple_switch_grpc', required: false)
@@ -39,10 +47,9 @@ bmv2_primitive = static_library(
 if get_option('b_sanitize') == 'none'
   shared_module(
     'weir-bmv2',
-    'inspector.c',
     microc_sources,
     name_prefix: '',
-    link_whole: bmv2_primitive,
+    link_whole: [bmv2_primitive, bmv2_inspector],
     link_with: dpdk_program_library,
     link_args: '-Wl,--exclude-libs,ALL',
     gnu_symbol_visibility: 'hidden',

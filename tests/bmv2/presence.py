@@ -4,9 +4,10 @@ import pytest
 
 from control_plane.bmv2 import programs
 from control_plane.errors import CommandError
+from tests.live.network import why_unavailable
 
 
-def skip(reason):
+def _skip(reason):
     """`make test-bmv2` must not pass by skipping."""
     (pytest.fail if os.environ.get("WEIR_NO_SKIPS") else pytest.skip)(reason)
 
@@ -19,4 +20,9 @@ def require_bmv2():
         reason = str(error)
     else:
         return
-    skip(reason)
+    _skip(reason)
+
+
+def require_namespaces():
+    if reason := why_unavailable():
+        _skip(reason)

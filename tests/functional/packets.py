@@ -1,5 +1,6 @@
 """Scapy's layers with every address given, so that it never asks a network for one."""
 
+import contextlib
 import itertools
 
 from scapy.layers.inet import IP, TCP, UDP
@@ -11,12 +12,23 @@ CLIENT, SERVER = "192.0.2.1", "198.51.100.2"
 CLIENT6, SERVER6 = "2001:db8::1", "2001:db8:1::2"
 HARMLESS, ATTACK, NOTICE = b"just some words", b"it is an attack", b"it is a notice"
 
-_ports = itertools.count(20000)
+_FIRST_PORT = 20000
+_ports = [itertools.count(_FIRST_PORT)]
 
 
 def new_port():
     """All tests share one Weir, so each flow has its own."""
-    return next(_ports)
+    return next(_ports[-1])
+
+
+@contextlib.contextmanager
+def repeatable_ports():
+    """Frames built inside are the same whichever tests ran before."""
+    _ports.append(itertools.count(_FIRST_PORT))
+    try:
+        yield
+    finally:
+        _ports.pop()
 
 
 def ether(**fields):

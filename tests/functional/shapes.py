@@ -147,12 +147,12 @@ FRAGMENTERS = {
 NOT_IP = {f"{depth}-tags": link([0x8100] * depth, 0x88B5) / bytes(46) for depth in range(3)}
 
 MALFORMED = {
-    "ipv4-version": link([], 0x0800) / bytes(ipv4(version=5) / udp()),
-    "ipv4-header-length": ether() / ipv4(ihl=4) / udp(),
-    "ipv4-cut": link([], 0x0800) / bytes(ipv4())[:12],
-    "ipv6-version": link([], 0x86DD) / bytes(ipv6(version=5) / udp()),
-    "tcp-header-length-0": ether() / ipv4() / tcp(dataofs=0),
-    "tcp-header-length-4": ether() / ipv4() / tcp(dataofs=4),
-    "tcp-cut": ether() / ipv4(proto=6) / bytes(10),
-    "udp-checksum": ether() / ipv4() / udp(chksum=1) / b"words",
+    "ipv4-version": lambda: link([], 0x0800) / bytes(ipv4(version=5) / udp()),
+    "ipv4-header-length": lambda: ether() / ipv4(ihl=4) / udp(),
+    "ipv4-cut": lambda: link([], 0x0800) / bytes(ipv4())[:12],
+    "ipv6-version": lambda: link([], 0x86DD) / bytes(ipv6(version=5) / udp()),
+    "tcp-header-length-0": lambda: ether() / ipv4() / tcp(dataofs=0),
+    "tcp-header-length-4": lambda: ether() / ipv4() / tcp(dataofs=4),
+    "tcp-cut": lambda: ether() / ipv4(proto=6) / bytes(10),
+    "udp-checksum": lambda: ether() / ipv4() / udp(chksum=1) / b"words",
 }

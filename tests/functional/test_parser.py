@@ -31,5 +31,5 @@ def test_other_protocols_pass(bench, name):
 @pytest.mark.parametrize("name", MALFORMED)
 def test_a_malformed_packet_is_a_fault(bench, name):
     faults = bench.counts("outcomes")["fault"]
-    assert not bench.passes(MALFORMED[name])
+    assert not bench.passes(MALFORMED[name]())
     assert bench.counts("outcomes")["fault"] == faults + 1

@@ -98,18 +98,20 @@ def test_a_policy_is_applied_and_withdrawn(bench):
     assert not bench.passes(datagram(ATTACK))
 
 
-def test_report_and_mirror(bench):
+@pytest.mark.parametrize("mac", [None, THIRD_MAC])
+def test_report_and_mirror(bench, mac):
+    readdressing = f', mac: "{mac}"' if mac else ""
     bench.apply_policy(f"""
-        collectors: {{tap: {{interface: c, mac: "{THIRD_MAC}"}}}}
+        collectors: {{tap: {{interface: c{readdressing}}}}}
         policy:
           - {{match: {{sid: 1}}, action: report, collector: tap}}
           - {{match: {{sid: 2}}, action: mirror, collector: tap}}
     """)
     attack, notice = datagram(ATTACK), datagram(NOTICE)
-    assert bench.send(attack) == {THIRD_PORT: [edited(attack, {"dst": THIRD_MAC})]}
+    assert bench.send(attack) == {THIRD_PORT: [edited(attack, {"dst": mac or SERVER_MAC})]}
     assert bench.send(notice) == {
         1: [bytes(notice)],
-        THIRD_PORT: [edited(notice, {"dst": THIRD_MAC})],
+        THIRD_PORT: [edited(notice, {"dst": mac or SERVER_MAC})],
     }
 
 
@@ -160,3 +162,5 @@ def test_redirect(bench, interface, port):
     disguised = edited(reply, {"src": SERVER_MAC}, {"src": SERVER}, {"sport": 7000})
     assert bench.send(reply, port=port) == {0: [disguised]}
     assert bench.passes(datagram(HARMLESS, client, dport=new_port()))
+    # The honeypot has no address of this version.
+    assert not bench.passes(datagram(ATTACK, CLIENT6, SERVER6))

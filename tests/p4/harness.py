@@ -35,15 +35,15 @@ def translate(folder, bmv2_json, interface):
     return [generated / "program.c", *ROOT.glob("targets/dpdk/p4/*.c")]
 
 
-def build(folder, bmv2_json, interface):
-    """Translates a program, and builds its harness under ASan and UBSan."""
+def build(folder, bmv2_json, interface, sanitize=True):
+    """Translates a program, and builds its harness under ASan and UBSan, or else quickly."""
     sources = [*translate(folder, bmv2_json, interface), HERE / "harness.c"]
     if c_headers.extern_arguments(bmv2_json):
         codec = c_headers.codec(bmv2_json, "host_t", STRUCTS)
         c_headers.write_header(folder / "p4src/dpi_codec.h", bmv2_json, codec)
         sources.append(HERE / "mock_extern.c")
     flags = ["-O1", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", f"-I{folder}", f"-I{ROOT}"]
-    flags += ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+    flags += ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if sanitize else ["-O0"]
     executable = folder / "harness"
     subprocess.run(
         [os.environ.get("CC", "cc"), *flags, *sources, "-lz", "-o", executable], check=True

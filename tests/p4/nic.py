@@ -22,7 +22,7 @@ def _c_struct(header_type):
     return type(header_type, (ctypes.Structure,), {"_fields_": members})
 
 
-_Request, _Result = _c_struct("dpi_request_t"), _c_struct("dpi_result_t")
+Request, Result = _c_struct("dpi_request_t"), _c_struct("dpi_result_t")
 
 
 def configure(enforce=1, generation=0):
@@ -64,8 +64,8 @@ class Nic(Pipeline):
 
     def send(self, frame, port=IN_PORT, **result):
         """Keywords set the extern's result. The run gains the `request` and `host` that it got."""
-        run = self.run(frame, port, bytes(_Result(**result)))
-        run.request = _Request.from_buffer_copy(run.extern[0]) if run.extern else None
+        run = self.run(frame, port, bytes(Result(**result)))
+        run.request = Request.from_buffer_copy(run.extern[0]) if run.extern else None
         run.host = HOST_HEADER.unpack(run.extern[1]) if run.extern else None
         return run
 
