@@ -7,7 +7,7 @@ project(
 )
 
 python = import('python').find_installation()
-python_env = {'PYTHONPATH': meson.project_source_root()}
+python_env = {'PYTHONPATH': ':'.join([meson.project_source_root()] + get_option('python_path'))}
 root_includes = include_directories('.')
 
 digests = dependency('libmd')
