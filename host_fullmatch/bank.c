@@ -4,8 +4,7 @@
 
 #include "host_fullmatch/pursuit.h"
 
-struct bank *bank_open(struct host_rules rules, uint32_t workers, struct counters *counters,
-                       char error[HOST_ERROR_SIZE])
+struct bank *bank_open(struct host_rules rules, uint32_t workers, char error[HOST_ERROR_SIZE])
 {
     struct bank *bank = calloc(1, sizeof *bank + workers * sizeof *bank->toolkits);
     if (!bank)
@@ -15,7 +14,7 @@ struct bank *bank_open(struct host_rules rules, uint32_t workers, struct counter
     const char *fault = database_open(&bank->db, rules.database, rules.size);
     if (fault)
         snprintf(error, HOST_ERROR_SIZE, "the host database is damaged: %s", fault);
-    else if ((bank->automata = automata_open(&bank->db, counters, error)))
+    else if ((bank->lexicon = lexicon_open(&bank->db)))
         return bank;
     free(bank);
     return NULL;
@@ -27,11 +26,10 @@ bool bank_equip(struct bank *bank, uint32_t worker, struct counters *counters)
     struct toolkit *kit = &bank->toolkits[worker];
     kit->regexes = regexes_open(db, counters);
     kit->candidates = rule_set_open(db);
-    kit->scanners = scanners_open(bank->automata, kit->candidates);
     kit->buffers = buffers_open(db, kit->regexes, counters);
     kit->leads = calloc((size_t)db->rule_count + MOST_ORPHANS, sizeof *kit->leads);
     kit->alerts = alert_counts_open(db);
-    return kit->regexes && kit->candidates && kit->scanners && kit->buffers && kit->leads &&
+    return kit->regexes && kit->candidates && kit->buffers && kit->leads &&
            kit->alerts;
 }
 
@@ -43,10 +41,9 @@ void bank_close(struct bank *bank)
         alert_counts_close(kit->alerts);
         free(kit->leads);
         buffers_close(kit->buffers);
-        scanners_close(kit->scanners);
         free(kit->candidates);
         regexes_close(kit->regexes);
     }
-    automata_close(bank->automata);
+    lexicon_close(bank->lexicon);
     free(bank);
 }

@@ -3,6 +3,7 @@
 #define WEIR_HOST_BANK_H
 
 #include "host_fullmatch/buffers.h"
+#include "host_fullmatch/host.h"
 #include "host_fullmatch/keywords/tallies.h"
 #include "host_fullmatch/output/alert_counts.h"
 #include "host_fullmatch/scanners.h"
@@ -14,7 +15,6 @@ struct lead;
 /* What one worker changes as it evaluates a bank's rules. */
 struct toolkit {
     struct rule_set *candidates;
-    struct scanners *scanners;
     struct regexes *regexes;
     struct buffers *buffers;
     struct lead *leads; /* Room for one of each rule, and for the orphans. */
@@ -25,16 +25,15 @@ struct bank {
     uint8_t generation;
     uint32_t serial; /* Counts the loads, from 1. Generations come round again. */
     struct db_image db;
-    struct automata *automata;
+    struct lexicon *lexicon;
     struct tallies *thresholds; /* The group's. May be NULL if no rule has one. */
     struct tallies *xbits;      /* Likewise. */
     uint32_t workers;
     struct toolkit toolkits[];
 };
 
-/* `counters` are those of the caller's thread. The toolkits are still empty. */
-struct bank *bank_open(struct host_rules rules, uint32_t workers, struct counters *counters,
-                       char error[HOST_ERROR_SIZE]);
+/* The toolkits are still empty. */
+struct bank *bank_open(struct host_rules rules, uint32_t workers, char error[HOST_ERROR_SIZE]);
 
 /* `counters` are the worker's. False when memory is out. */
 bool bank_equip(struct bank *bank, uint32_t worker, struct counters *counters);

@@ -1,5 +1,7 @@
 #include "host_fullmatch/candidates.h"
 
+#include "host_fullmatch/views.h"
+
 static void add_rules(struct inspector *inspector, struct weir_span rules)
 {
     rule_set_add(inspector->kit.candidates, inspector->db, rules,
@@ -36,7 +38,38 @@ static bool window_ends_with_payload(const struct suspect *suspect, struct windo
            window.length >= header->payload_length;
 }
 
-bool candidates_find(struct inspector *inspector)
+static void scan_bytes(struct inspector *inspector, const struct db_group *group,
+                       const uint8_t *bytes, uint32_t length, const int64_t *origins,
+                       uint32_t origin_count)
+{
+    const struct scan scan = {
+        .bytes = bytes,
+        .length = length,
+        .service = inspector->now.suspect->header.service,
+        .origins = origins,
+        .origin_count = origin_count,
+        .found = inspector->kit.candidates,
+    };
+    scanners_scan(inspector->bank->lexicon, group->scanner, &scan);
+}
+
+static void scan_window(struct inspector *inspector, const struct db_group *group)
+{
+    const struct suspect *suspect = inspector->now.suspect;
+    const struct weir_host *header = &suspect->header;
+    struct window window = inspector->now.window;
+    int64_t new_from = (int64_t)window.length - (header->window_to - header->new_from);
+    uint32_t anchors[MOST_ANCHORS];
+    int64_t origins[MOST_ANCHORS + 1];
+    uint32_t count = views_anchors(header, anchors);
+    for (uint32_t i = 0; i < count; i++)
+        origins[i] = new_from - (header->new_from - anchors[i]);
+    if (window_ends_with_payload(suspect, window))
+        origins[count++] = window.length - header->payload_length;
+    scan_bytes(inspector, group, window.bytes, window.length, origins, count);
+}
+
+void candidates_find(struct inspector *inspector)
 {
     const struct suspect *suspect = inspector->now.suspect;
     const struct weir_host *header = &suspect->header;
@@ -48,13 +81,10 @@ bool candidates_find(struct inspector *inspector)
 
     uint32_t views = suspect->views & ~WEIR_VIEW_PROTOCOL;
     if (views & WEIR_VIEW_STREAM) {
-        struct window window = inspector->now.window;
-        if (!scanners_scan(inspector->kit.scanners, group->scanner, header->service, window.bytes,
-                           window.length))
-            return false;
-        if (views == WEIR_VIEW_STREAM || window_ends_with_payload(suspect, window))
-            return true;
+        scan_window(inspector, group);
+        if (views == WEIR_VIEW_STREAM || window_ends_with_payload(suspect, inspector->now.window))
+            return;
     }
-    return scanners_scan(inspector->kit.scanners, group->scanner, header->service,
-                         suspect->frame + header->payload_offset, header->payload_length);
+    scan_bytes(inspector, group, suspect->frame + header->payload_offset, header->payload_length,
+               &(int64_t){0}, 1);
 }

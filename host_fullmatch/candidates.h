@@ -4,7 +4,7 @@
 
 #include "host_fullmatch/inspection.h"
 
-/* Adds them to the inspector's candidates. False if a scan failed. */
-bool candidates_find(struct inspector *inspector);
+/* Adds them to the inspector's candidates. */
+void candidates_find(struct inspector *inspector);
 
 #endif

@@ -45,7 +45,7 @@
     X(datagrams_incomplete) /* At their timeout, or the end of the input. */           \
     X(datagrams_evicted)    /* To make room for others. */                             \
     X(out_of_memory)                                                                   \
-    X(scanner_rebuilds) /* Literal databases that did not fit this Hyperscan or CPU. */
+    X(scanner_rebuilds) /* Always 0, and kept for those who read it. */
 
 struct counters {
 #define DECLARE(name) uint64_t name;

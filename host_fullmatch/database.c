@@ -72,9 +72,10 @@ const char *database_open(struct db_image *db, const void *data, size_t size)
         if (!transform_is_sound(&db->transform[i]))
             return "a transform lacks its argument";
     for (uint32_t i = 0; i < db->literal_count; i++) {
-        struct weir_span text = db->literal[i].expression;
-        if (text.count == 0 || db->byte[text.first + text.count - 1] != '\0')
-            return "a literal has no end";
+        const struct db_literal *literal = &db->literal[i];
+        if (literal->text.count == 0 || literal->text.count > DB_LONGEST_LITERAL ||
+            literal->rules.count == 0)
+            return "a literal is out of range";
     }
     return NULL;
 }

@@ -6,7 +6,6 @@
 
 struct host_group {
     struct host_group_config config;
-    struct counters counters; /* Of what happens on the group's own thread. */
     struct logs logs;
     struct bank *banks[BANKS];
     uint32_t loads;
@@ -57,7 +56,7 @@ bool host_group_load(struct host_group *group, struct host_rules rules, char err
         return false;
     }
     assume_no_memory(error);
-    struct bank *bank = bank_open(rules, group->config.workers, &group->counters, error);
+    struct bank *bank = bank_open(rules, group->config.workers, error);
     if (!bank || !complete_bank(group, bank, error)) {
         bank_close(bank);
         return false;
@@ -168,7 +167,7 @@ static void add_worker(struct host_group *group, uint32_t worker, struct counter
 
 void host_group_report(struct host_group *group, json_t *stats)
 {
-    struct counters sums = group->counters;
+    struct counters sums = {0};
     json_t *alerts = json_deep_copy(group->earlier_alerts);
     for (uint32_t i = 0; i < group->config.workers; i++)
         add_worker(group, i, &sums, alerts);

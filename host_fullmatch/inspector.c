@@ -157,8 +157,7 @@ void inspector_begin(struct inspector *inspector, struct suspect *suspect, struc
     if (!(suspect->views & ~WEIR_VIEW_PROTOCOL))
         return;
     buffers_select(inspector->kit.buffers, suspect, NULL, NULL, 0);
-    if (!candidates_find(inspector))
-        suspect->header.failed = true;
+    candidates_find(inspector);
     for (uint32_t number; (number = rule_set_take(inspector->kit.candidates)) != NO_RULE;)
         try_raw_rule(inspector, &inspector->db->rule[number]);
 }

@@ -2,6 +2,7 @@
 #ifndef WEIR_HOST_RULE_SET_H
 #define WEIR_HOST_RULE_SET_H
 
+#include <stdbool.h>
 #include <stdlib.h>
 
 #include "host_fullmatch/database.h"
@@ -39,6 +40,11 @@ static inline void rule_set_add(struct rule_set *set, const struct db_image *db,
             set->summaries[word / 64] |= UINT64_C(1) << word % 64;
         }
     }
+}
+
+static inline bool rule_set_has(const struct rule_set *set, uint32_t rule)
+{
+    return set->words[rule / 64] >> rule % 64 & 1;
 }
 
 /* The number of the next rule. Nothing may be added until it has returned NO_RULE. */

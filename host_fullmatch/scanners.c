@@ -1,137 +1,105 @@
 #include "host_fullmatch/scanners.h"
 
-#include <hs.h>
-#include <stdio.h>
+#include <rte_common.h>
 
-struct automata {
-    const struct db_image *db;
-    hs_scratch_t *scratch; /* Large enough for all, and only ever copied. */
-    hs_database_t *all[];  /* NULL for one without literals. */
-};
+#include "host_fullmatch/pattern.h"
 
-struct scanners {
-    const struct db_image *db;
-    struct rule_set *found;
-    hs_scratch_t *scratch;
-    struct weir_span literals; /* Of the scan that is running, as is `service`. */
-    uint32_t service;
-    hs_database_t *const *all;
-};
-
-static hs_database_t *compile_scanner(const struct db_image *db, struct weir_span literals,
-                                      char error[HOST_ERROR_SIZE])
+/* From the nearest origin that is not after it. Beyond any reach if there is none. */
+static uint32_t distance_of(const struct scan *scan, uint32_t position)
 {
-    const char **expressions = calloc(literals.count, sizeof *expressions);
-    unsigned *flags = calloc(literals.count, sizeof *flags);
-    unsigned *ids = calloc(literals.count, sizeof *ids);
-    hs_database_t *scanner = NULL;
-    if (expressions && flags && ids) {
-        for (uint32_t i = 0; i < literals.count; i++) {
-            expressions[i] =
-                (const char *)db->byte + db->literal[literals.first + i].expression.first;
-            flags[i] = HS_FLAG_SINGLEMATCH;
-            ids[i] = i;
-        }
-        hs_compile_error_t *fault = NULL;
-        if (hs_compile_multi(expressions, flags, ids, literals.count, HS_MODE_BLOCK, NULL, &scanner,
-                             &fault) != HS_SUCCESS) {
-            snprintf(error, HOST_ERROR_SIZE, "Hyperscan cannot compile the rules' literals: %s",
-                     fault->message);
-            hs_free_compile_error(fault);
-        }
-    }
-    free(expressions);
-    free(flags);
-    free(ids);
-    return scanner;
+    uint64_t distance = ANY_REACH;
+    for (uint32_t i = 0; i < scan->origin_count; i++)
+        distance = RTE_MIN(distance, (uint64_t)(position - scan->origins[i]));
+    return distance;
 }
 
-static bool load_scanner(struct automata *automata, uint32_t number, struct counters *counters,
-                         char error[HOST_ERROR_SIZE])
+static bool is_in_place(const struct db_literal *literal, const struct scan *scan, uint32_t start)
 {
-    const struct db_image *db = automata->db;
-    const struct db_scanner *record = &db->scanner[number];
-    hs_database_t **scanner = &automata->all[number];
-    if (record->literals.count == 0)
+    if ((uint64_t)start + literal->text.count > scan->length ||
+        (literal->tail != DB_ANYWHERE &&
+         literal->tail != scan->length - start - literal->text.count))
+        return false;
+    if (literal->last_start == DB_ANYWHERE)
         return true;
-    if (hs_deserialize_database((const char *)db->byte + record->compiled.first,
-                                record->compiled.count, scanner) == HS_SUCCESS &&
-        hs_alloc_scratch(*scanner, &automata->scratch) == HS_SUCCESS)
-        return true;
-
-    counters->scanner_rebuilds++;
-    hs_free_database(*scanner);
-    *scanner = compile_scanner(db, record->literals, error);
-    return *scanner && hs_alloc_scratch(*scanner, &automata->scratch) == HS_SUCCESS;
+    for (uint32_t i = 0; i < scan->origin_count; i++) {
+        int64_t position = start - scan->origins[i];
+        if (literal->first_start <= position && position <= literal->last_start)
+            return true;
+    }
+    return false;
 }
 
-struct automata *automata_open(const struct db_image *db, struct counters *counters,
-                               char error[HOST_ERROR_SIZE])
+static void confirm(const struct db_image *db, const struct db_literal *literal,
+                    const struct scan *scan, uint32_t start)
 {
-    if (hs_valid_platform() != HS_SUCCESS) {
-        snprintf(error, HOST_ERROR_SIZE, "this CPU lacks the instructions that Hyperscan needs");
-        return NULL;
-    }
-    struct automata *automata = calloc(1, sizeof *automata + db->scanner_count * sizeof(void *));
-    if (!automata)
-        return NULL;
-    automata->db = db;
-    for (uint32_t number = 0; number < db->scanner_count; number++) {
-        if (!load_scanner(automata, number, counters, error)) {
-            automata_close(automata);
-            return NULL;
-        }
-    }
-    return automata;
-}
-
-void automata_close(struct automata *automata)
-{
-    if (!automata)
+    if (scan->length < literal->least_size || scan->length > literal->most_size ||
+        !is_in_place(literal, scan, start))
         return;
-    for (uint32_t number = 0; number < automata->db->scanner_count; number++)
-        hs_free_database(automata->all[number]);
-    hs_free_scratch(automata->scratch);
-    free(automata);
+    /* A rule has one literal, so this one has been found before. */
+    if (rule_set_has(scan->found, db->rule_ref[literal->rules.first].rule))
+        return;
+    const struct pattern pattern = {db->byte + literal->text.first, literal->text.count,
+                                    literal->nocase};
+    if (pattern_is_at(&pattern, scan->bytes + start))
+        rule_set_add(scan->found, db, literal->rules, scan->service);
 }
 
-struct scanners *scanners_open(const struct automata *automata, struct rule_set *found)
+static bool has_keys(const struct entry *entry, const struct scan *scan, uint32_t position,
+                     uint32_t key)
 {
-    struct scanners *scanners = malloc(sizeof *scanners);
-    if (!scanners)
-        return NULL;
-    *scanners = (struct scanners){.db = automata->db, .all = automata->all, .found = found};
-    if (!automata->scratch || hs_clone_scratch(automata->scratch, &scanners->scratch) == HS_SUCCESS)
-        return scanners;
-    free(scanners);
-    return NULL;
+    uint32_t check_at = position - entry->key_at + entry->check_at;
+    return entry->key == key && position >= entry->key_at &&
+           (uint64_t)check_at + KEY_BYTES <= scan->length &&
+           key_at(scan->bytes + check_at) == entry->check;
 }
 
-void scanners_close(struct scanners *scanners)
+static void look_up(const struct db_image *db, const struct shelf *shelf, const struct scan *scan,
+                    uint32_t position, uint32_t key)
 {
-    if (scanners)
-        hs_free_scratch(scanners->scratch);
-    free(scanners);
+    const uint32_t *starts = shelf->starts + sieve_word(&shelf->sieve, key);
+    uint32_t distance = distance_of(scan, position);
+    uint32_t unsifted_bits = 32 - 8 * shelf->sieve.width;
+    for (const struct entry *entry = shelf->entries + starts[0], *end = shelf->entries + starts[1];
+         entry < end && entry->reach >= distance; entry++)
+        if (entry->check_at == NO_CHECK ? (entry->key ^ key) << unsifted_bits == 0
+                                        : has_keys(entry, scan, position, key))
+            confirm(db, &db->literal[entry->literal], scan, position - entry->key_at);
 }
 
-static int add_literal(unsigned id, unsigned long long from, unsigned long long to, unsigned flags,
-                       void *context)
+/* The end of the positions at which a key of the shelf can begin. */
+static int64_t end_of_reach(const struct shelf *shelf, const struct scan *scan)
 {
-    (void)from, (void)to, (void)flags;
-    struct scanners *scanners = context;
-    const struct db_image *db = scanners->db;
-    if (id < scanners->literals.count)
-        rule_set_add(scanners->found, db, db->literal[scanners->literals.first + id].rules,
-                     scanners->service);
-    return 0;
+    int64_t end = (int64_t)scan->length - shelf->sieve.width + 1;
+    if (shelf->reach == ANY_REACH)
+        return end;
+    int64_t reached = 0;
+    for (uint32_t i = 0; i < scan->origin_count; i++)
+        reached = RTE_MAX(reached, scan->origins[i] + shelf->reach + 1);
+    return RTE_MIN(end, reached);
 }
 
-bool scanners_scan(struct scanners *scanners, uint32_t scanner, uint32_t service,
-                   const uint8_t *bytes, uint32_t length)
+static void scan_shelf(const struct db_image *db, const struct shelf *shelf,
+                       const struct scan *scan)
 {
-    scanners->literals = scanners->db->scanner[scanner].literals;
-    scanners->service = service;
-    return !scanners->all[scanner] || length == 0 ||
-           hs_scan(scanners->all[scanner], (const char *)bytes, length, 0, scanners->scratch,
-                   add_literal, scanners) == HS_SUCCESS;
+    uint8_t last_bytes[SIFTED_BYTES];
+    for (int64_t from = 0, end = end_of_reach(shelf, scan); from < end; from += SIFTED_POSITIONS) {
+        const uint8_t *bytes = scan->bytes + from;
+        if (scan->length - from < SIFTED_BYTES) {
+            memset(last_bytes, 0, sizeof last_bytes);
+            bytes = memcpy(last_bytes, bytes, scan->length - from);
+        }
+        uint64_t hits =
+            sieve_sift(&shelf->sieve, bytes, RTE_MIN(end - from, (int64_t)SIFTED_POSITIONS));
+        for (; hits; hits &= hits - 1) {
+            uint32_t at = __builtin_ctzll(hits);
+            look_up(db, shelf, scan, from + at, key_at(bytes + at));
+        }
+    }
+}
+
+void scanners_scan(const struct lexicon *lexicon, uint32_t scanner, const struct scan *scan)
+{
+    const struct volume *volume = &lexicon->volumes[scanner];
+    for (uint32_t i = 0; i < volume->shelf_count; i++)
+        scan_shelf(lexicon->db, &volume->shelves[i], scan);
 }

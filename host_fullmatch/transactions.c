@@ -128,9 +128,15 @@ static void scan_stage(struct inspector *inspector, const struct announcement *n
         for (uint32_t i = 0; buffers_get(inspector->kit.buffers, watch->source, i, &value); i++) {
             uint32_t from =
                 first_unscanned(&db->source[watch->source], news->pursuit, value.length);
-            if (!scanners_scan(inspector->kit.scanners, watch->scanner, news->service,
-                               value.data + from, value.length - from))
-                inspector->now.suspect->header.failed = true;
+            const struct scan scan = {
+                .bytes = value.data + from,
+                .length = value.length - from,
+                .service = news->service,
+                .origins = &(int64_t){-(int64_t)from},
+                .origin_count = 1,
+                .found = inspector->kit.candidates,
+            };
+            scanners_scan(inspector->bank->lexicon, watch->scanner, &scan);
         }
     }
 }

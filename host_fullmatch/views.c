@@ -42,19 +42,28 @@ static void search_window(struct search *search, const struct db_rule *rule,
     note_match(findings, buffer, key);
 }
 
+uint32_t views_anchors(const struct weir_host *header, uint32_t anchors[MOST_ANCHORS])
+{
+    const uint32_t all[MOST_ANCHORS] = {header->stream_start, header->turn_0, header->turn_1,
+                                        header->turn_2, header->turn_3};
+    uint32_t count = 0;
+    for (size_t i = 0; i < MOST_ANCHORS; i++) {
+        size_t first_equal = 0;
+        while (all[first_equal] != all[i])
+            first_equal++;
+        if (first_equal == i)
+            anchors[count++] = all[i];
+    }
+    return count;
+}
+
 static void search_from_anchors(struct search *search, const struct db_rule *rule,
                                 const struct weir_host *header, struct window window,
                                 struct findings *findings)
 {
-    const uint32_t anchors[] = {header->stream_start, header->turn_0, header->turn_1,
-                                header->turn_2, header->turn_3};
-    for (size_t i = 0; i < RTE_DIM(anchors); i++) {
-        size_t first_equal = 0;
-        while (anchors[first_equal] != anchors[i])
-            first_equal++;
-        if (first_equal == i)
-            search_window(search, rule, header, window, header->new_from - anchors[i], findings);
-    }
+    uint32_t anchors[MOST_ANCHORS];
+    for (uint32_t i = 0, count = views_anchors(header, anchors); i < count; i++)
+        search_window(search, rule, header, window, header->new_from - anchors[i], findings);
 }
 
 /* True where the window, counted from the newest anchor, is the payload over again. */

@@ -5,8 +5,11 @@
 #include "host_fullmatch/search.h"
 #include "host_fullmatch/window.h"
 
-/* The start of the stream and of four turns, and the payload. */
-#define MOST_BUFFERS 6
+/* The start of the stream and of four turns. */
+#define MOST_ANCHORS 5
+
+/* One from each anchor, and the payload. */
+#define MOST_BUFFERS (MOST_ANCHORS + 1)
 
 struct findings {
     uint32_t searches;
@@ -26,6 +29,9 @@ static inline bool matches_in_stream(const struct db_rule *rule, const struct su
     return !(rule->views & WEIR_VIEW_PACKET) && suspect_is(suspect, WEIR_FACT_HAS_STREAM) &&
            suspect->views & (WEIR_VIEW_SEGMENT | WEIR_VIEW_EARLY | WEIR_VIEW_STREAM);
 }
+
+/* Gives the distinct positions of the stream that anchored rules count from, and their number. */
+uint32_t views_anchors(const struct weir_host *header, uint32_t anchors[MOST_ANCHORS]);
 
 /* Runs the payload tests of a rule that has some. `spent` is that of the suspect's direction. */
 void views_search(struct search *search, const struct db_rule *rule, const struct suspect *suspect,

@@ -3,14 +3,15 @@
 import itertools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from dfa_compiler.host import layout
+from dfa_compiler.host.boilerplate import is_boilerplate
 from dfa_compiler.host.finders import Finders, service_bits
 from dfa_compiler.host.literals import Literal, required_literals
 from dfa_compiler.host.sources import add_source
-from dfa_compiler.host.stages import rule_stage, source_stage
+from dfa_compiler.host.stages import BODIES, rule_stage, source_stage
 from dfa_compiler.image import Image
 from dfa_compiler.inspection import Fact
 from dfa_compiler.model import BufferTests, Rule
@@ -38,27 +39,37 @@ _FEW_VALUES = frozenset(
 )
 """Most traffic has the same few values in these, however long they are."""
 
+_EARLY_BYTES = 64
 _MOST_BITS = 64
 _MOST_BITS_OF_FEW_VALUES = 16
-_BITS_FOR_TWICE_THE_RULES = 5
+_BITS_FOR_TWICE_THE_RULES = 4
+_MOST_CROWDING = 12
 """A literal that many rules name is likely to be common in traffic too."""
+
+_TRUSTED_BITS = 17
+"""A `fast_pattern` this rare is taken: its author knows which strings are common in traffic."""
 
 
 class _Choice(NamedTuple):
     tests: BufferTests
     literal: Literal
-    trusted: bool
+    is_fast_pattern: bool
 
 
 def add_agendas(image: Image, finders: Finders, rules: Sequence[Rule]) -> None:
-    choices = {n: list(_choices(rule)) for n, rule in enumerate(rules) if rule.needs_transaction}
-    uses = Counter((it.tests.buffer, it.literal) for some in choices.values() for it in some)
+    choices = {n: _choices(rule) for n, rule in enumerate(rules) if rule.needs_transaction}
+    uses = Counter((it.tests.buffer, it.literal.text) for some in choices.values() for it in some)
 
-    def merit(choice: _Choice) -> tuple[bool, float]:
-        buffer = choice.tests.buffer
-        most = _MOST_BITS_OF_FEW_VALUES if buffer in _FEW_VALUES else _MOST_BITS
-        crowding = _BITS_FOR_TWICE_THE_RULES * math.log2(uses[buffer, choice.literal])
-        return choice.trusted, min(choice.literal.rarity, most) - crowding
+    def merit(choice: _Choice) -> tuple[bool, bool, float]:
+        buffer, literal = choice.tests.buffer, choice.literal
+        has_few_values = buffer in _FEW_VALUES
+        is_all = literal.most_size == len(literal.text)
+        is_unusual = (is_all and not has_few_values) or not is_boilerplate(literal.text)
+        rarity = literal.rarity
+        crowding = _BITS_FOR_TWICE_THE_RULES * math.log2(uses[buffer, literal.text])
+        bits = min(rarity, _MOST_BITS_OF_FEW_VALUES if has_few_values else _MOST_BITS)
+        is_trusted = choice.is_fast_pattern and rarity >= _TRUSTED_BITS
+        return is_unusual, is_trusted, bits - min(crowding, _MOST_CROWDING)
 
     watched: dict[tuple[BufferTests, int], dict[Literal, list[int]]] = defaultdict(dict)
     plain: dict[tuple[Service, int, Stage], list[int]] = defaultdict(list)
@@ -86,11 +97,21 @@ def add_agendas(image: Image, finders: Finders, rules: Sequence[Rule]) -> None:
     image.append(_demand(image, rules))
 
 
-def _choices(rule: Rule) -> Iterator[_Choice]:
+def _choices(rule: Rule) -> list[_Choice]:
+    choices = []
     for tests in rule.buffers:
         if TRAITS[tests.buffer].services and tests.buffer is not Buffer.TLS_STATE:
-            for literal, trusted in required_literals(tests.tests):
-                yield _Choice(tests, literal, trusted)
+            is_whole = tests.buffer not in BODIES
+            literals = required_literals(tests.tests, has_size=is_whole, has_end=is_whole)
+            choices += [_Choice(tests, *it) for it in literals]
+    if rule.payload:
+        # Its raw tests begin with the literal. Deep in a body, their bytes may have left the window.
+        return list(filter(_comes_early, choices)) or choices
+    return choices
+
+
+def _comes_early(choice: _Choice) -> bool:
+    return choice.tests.buffer not in BODIES or choice.literal.last_start < _EARLY_BYTES
 
 
 def _directions(rule: Rule) -> list[int]:

@@ -7,13 +7,16 @@ from dataclasses import dataclass, field
 
 from dfa_compiler.host import layout
 from dfa_compiler.host.finders import Finders
-from dfa_compiler.host.literals import Literal, best_literal
+from dfa_compiler.host.literals import Literal, required_literals
 from dfa_compiler.image import Image, Span
 from dfa_compiler.inspection import Fact
 from dfa_compiler.model import Addresses, Protocol, Ranges, Rule
 
-_RARE_BITS = 16
+_RARE_BITS = 12
 """A literal less rare than this is in so many buffers that ports or addresses select better."""
+
+_TRUSTED_BITS = 9
+"""A `fast_pattern` this rare is taken: its author knows which strings are common in traffic."""
 
 _FEW_PORTS = 1024
 _FEW_ADDRESSES = 1 << 23
@@ -46,8 +49,7 @@ def add_candidate_indexes(image: Image, finders: Finders, rules: Sequence[Rule])
             for (protocol, direction), group in groups.items()
             if rule.protocol in (Protocol.IP, protocol) and direction_needed in (0, direction)
         ]
-        literal = best_literal(rule)
-        is_rare = literal is not None and literal.rarity >= _RARE_BITS
+        literal, is_rare = _best_literal(rule)
         addresses = min(rule.source.addresses, rule.destination.addresses, key=_address_count)
         ports = min(rule.source.ports, rule.destination.ports, key=_size)
         if not is_rare and _address_count(addresses) <= _FEW_ADDRESSES:
@@ -71,6 +73,16 @@ def add_candidate_indexes(image: Image, finders: Finders, rules: Sequence[Rule])
     image.append(
         layout.AddressIndex(_slices(image, finders, by_v4), _slices(image, finders, by_v6))
     )
+
+
+def _best_literal(rule: Rule) -> tuple[Literal | None, bool]:
+    """And whether it is rare."""
+    best, most = None, (False, 0)
+    for literal, is_fast_pattern in required_literals(rule.payload, has_size=False, has_end=True):
+        rarity = literal.rarity
+        if (merit := (is_fast_pattern and rarity >= _TRUSTED_BITS, rarity)) > most:
+            best, most = literal, merit
+    return best, most[0] or most[1] >= _RARE_BITS
 
 
 def _size(ranges: Ranges) -> int:

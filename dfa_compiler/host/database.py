@@ -3,9 +3,7 @@
 import dataclasses
 import functools
 import hashlib
-import os
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from dfa_compiler import model
 from dfa_compiler.collector import collector_paused
@@ -33,15 +31,13 @@ def build_host_database(rules: Sequence[model.Rule]) -> bytes:
         for name in sorted(gates, key=_hashed)
     }
     writer = _RuleWriter(image, flowbits)
-    with ThreadPoolExecutor(os.cpu_count()) as executor:
-        finders = Finders(image, rules, executor)
-        add_agendas(image, finders, rules)
-        add_candidate_indexes(image, finders, rules)
-        for rule in rules:
-            image.append(writer.rule(rule))
-        order = sorted(range(len(rules)), key=lambda i: (rules[i].gid, rules[i].sid))
-        image.append_all(layout.SortedRule, (layout.SortedRule(Index(i)) for i in order))
-        finders.finish()
+    finders = Finders(image, rules)
+    add_agendas(image, finders, rules)
+    add_candidate_indexes(image, finders, rules)
+    for rule in rules:
+        image.append(writer.rule(rule))
+    order = sorted(range(len(rules)), key=lambda i: (rules[i].gid, rules[i].sid))
+    image.append_all(layout.SortedRule, (layout.SortedRule(Index(i)) for i in order))
     return image.to_bytes()
 
 

@@ -14,7 +14,9 @@ MOST_STEPS = 2048
 NO_STEP = 0xFFFFFFFF
 
 LONGEST_LITERAL = 32
-"""More bytes would cost compile time and exclude little more."""
+"""More bytes would exclude little more."""
+
+ANYWHERE = 0xFFFFFFFF
 
 UNBOUNDED = 1 << 40
 """A distance beyond the end of any buffer."""
@@ -343,16 +345,23 @@ class RuleRef:
 
 @dataclass(frozen=True, slots=True)
 class Literal:
-    expression: Span[Byte]
-    """For Hyperscan, with a closing NUL."""
+    text: Span[Byte]
+    """In lower case when `nocase`."""
     rules: Span[RuleRef]
+    nocase: bool
+    first_start: int
+    last_start: int
+    """Counted from where the rules count, or ANYWHERE."""
+    tail: int
+    """How many bytes of the buffer follow it, or ANYWHERE."""
+    least_size: int
+    most_size: int
+    """Of the buffer."""
 
 
 @dataclass(frozen=True, slots=True)
 class Scanner:
     literals: Span[Literal]
-    compiled: Span[Byte]
-    """The literals as a serialized Hyperscan database."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -460,6 +469,7 @@ LAYOUT = Layout(
         "STAGES": len(Stage),
         "BUFFERS": len(Buffer),
         "LONGEST_LITERAL": LONGEST_LITERAL,
+        "ANYWHERE": ANYWHERE,
         "MOST_STEPS": MOST_STEPS,
         "NO_STEP": NO_STEP,
         "UNBOUNDED": UNBOUNDED,

@@ -1,13 +1,24 @@
-"""Chooses the literal by which the host finds a rule."""
+"""The literals by which the host can find a rule, where they may lie, and how rare they are."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from dfa_compiler.host.layout import LONGEST_LITERAL
-from dfa_compiler.model import Base64Decode, Content, PayloadTest, Rule
+from dfa_compiler.host.layout import ANYWHERE, LONGEST_LITERAL
+from dfa_compiler.model import (
+    Base64Decode,
+    Content,
+    IsDataAt,
+    PayloadTest,
+    Size,
+    Variable,
+    moves_cursor,
+)
 
-_TRUSTED_BITS = 24
-"""A `fast_pattern` this rare is taken: its author knows which strings are common in traffic."""
+_BITS_OF_A_PLACE = 8
+"""What a literal gains by having one place, where another may be anywhere in a few hundred."""
+
+_AT_THE_END = IsDataAt(1, negated=True, relative=True)
 
 
 def _byte_bits(byte: int) -> int:
@@ -18,50 +29,87 @@ def _byte_bits(byte: int) -> int:
     return 5 if chr(byte).isascii() and chr(byte).isalnum() else 7
 
 
-_BITS = [_byte_bits(byte) for byte in range(256)]
+_MORE_BITS = bytes(_byte_bits(byte) - 1 for byte in range(256))
 
 
+@functools.lru_cache(maxsize=4096)
 def _rarity(text: bytes) -> int:
     """Roughly -log2 of the chance to meet `text` at one position. A repeated byte adds little."""
-    distinct = set(text)
-    return sum(map(_BITS.__getitem__, distinct)) + len(text) - len(distinct)
+    return sum(bytes(set(text)).translate(_MORE_BITS)) + len(text)
 
 
-@dataclass(frozen=True, slots=True)
-class Literal:
+class Literal(NamedTuple):
+    """As `layout.Literal`."""
+
     text: bytes
     nocase: bool
+    first_start: int
+    last_start: int
+    tail: int
+    least_size: int
+    most_size: int
 
     @property
     def rarity(self) -> int:
-        return _rarity(self.text)
-
-    @property
-    def expression(self) -> bytes:
-        """Escaped, because some releases of Hyperscan's literal API stop at a NUL."""
-        escaped = "\\x" + self.text.hex(" ").replace(" ", "\\x")
-        return (f"(?i){escaped}" if self.nocase else escaped).encode()
+        places = 1 if self.tail != ANYWHERE else self.last_start - self.first_start + 1
+        return _rarity(self.text) + max(0, _BITS_OF_A_PLACE + 1 - places.bit_length())
 
 
-def required_literals(tests: Iterable[PayloadTest]) -> Iterator[tuple[Literal, bool]]:
-    """Each literal that a match needs in the buffer, and whether it can be trusted to be rare."""
+def required_literals(
+    tests: Sequence[PayloadTest], *, has_size: bool, has_end: bool
+) -> list[tuple[Literal, bool]]:
+    """Each literal that a match needs in the buffer, and whether it is the `fast_pattern`.
+
+    The flags tell whether a scan sees the size and the end that the tests will see.
+    """
+    found = []
+    sizes = _sizes(tests) if has_size else (0, ANYWHERE)
+    cursor: tuple[int, int] | None = (0, 0)
+    for number, test in enumerate(tests, 1):
+        if isinstance(test, Content):
+            if test.negated:
+                continue
+            starts = _starts(test, cursor)
+            is_last = test.ends_with or (number < len(tests) and tests[number] == _AT_THE_END)
+            found.append((_literal(test, starts, is_last and has_end, sizes), test.fast_pattern))
+            cursor = starts and (starts[0] + len(test.pattern), starts[1] + len(test.pattern))
+        elif isinstance(test, Base64Decode):
+            break
+        elif moves_cursor(test):
+            cursor = None
+    return found
+
+
+def _sizes(tests: Sequence[PayloadTest]) -> tuple[int, int]:
     for test in tests:
         if isinstance(test, Base64Decode):
-            return
-        if isinstance(test, Content) and not test.negated:
-            literal = _literal(test)
-            yield literal, test.fast_pattern and literal.rarity >= _TRUSTED_BITS
+            break
+        if isinstance(test, Size) and not (test.negated or test.relative):
+            return min(max(test.low, 0), ANYWHERE), min(max(test.high, 0), ANYWHERE)
+    return 0, ANYWHERE
 
 
-def best_literal(rule: Rule) -> Literal | None:
-    choices = list(required_literals(rule.payload))
-    return max(choices, key=lambda choice: (choice[1], choice[0].rarity))[0] if choices else None
+def _starts(content: Content, cursor: tuple[int, int] | None) -> tuple[int, int] | None:
+    """The first and last position at which it can start. None unless there is a last."""
+    base = cursor if content.relative else (0, 0)
+    start, span = content.start or 0, content.span
+    if base is None or span is None or isinstance(start, Variable) or isinstance(span, Variable):
+        return None
+    if span < len(content.pattern):
+        return None
+    first, last = max(base[0] + start, 0), base[1] + start + span - len(content.pattern)
+    return (first, last) if first <= last < ANYWHERE - len(content.pattern) else None
 
 
-def _literal(content: Content) -> Literal:
-    text = content.pattern.lower() if content.nocase else content.pattern
-    if len(text) > LONGEST_LITERAL:
-        last = len(text) - LONGEST_LITERAL
-        starts = [*range(0, last, LONGEST_LITERAL // 2), last]
-        text = max((text[start : start + LONGEST_LITERAL] for start in starts), key=_rarity)
-    return Literal(text, content.nocase and text != text.upper())
+def _literal(
+    content: Content, starts: tuple[int, int] | None, is_last: bool, sizes: tuple[int, int]
+) -> Literal:
+    whole = content.pattern.lower() if content.nocase else content.pattern
+    text, skipped = whole, 0
+    if (spare := len(whole) - LONGEST_LITERAL) > 0:
+        offsets = (*range(0, spare, LONGEST_LITERAL // 2), spare)
+        skipped = max(offsets, key=lambda at: _rarity(whole[at : at + LONGEST_LITERAL]))
+        text = whole[skipped : skipped + LONGEST_LITERAL]
+    first, last = (starts[0] + skipped, starts[1] + skipped) if starts else (0, ANYWHERE)
+    tail = len(whole) - skipped - len(text) if is_last else ANYWHERE
+    return Literal(text, content.nocase and text != text.upper(), first, last, tail, *sizes)

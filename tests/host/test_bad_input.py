@@ -108,15 +108,6 @@ def test_a_damaged_record_is_refused_or_harmless(host):
             assert all(len(host.send(suspect)) == 1 for suspect in suspects())
 
 
-def test_literals_from_another_hyperscan_are_compiled_again(host):
-    database = bytearray(build_host_database(parsed('content:"a|00|Tack"; nocase;')))
-    magic = database.index(b"\xdb\xdb\xdb\xdb", bytes_section(database))
-    database[magic + 6] ^= 0x40  # Hyperscan's version follows its magic number.
-    host.open(bytes(database))
-    assert host.counter("scanner_rebuilds") == 1
-    assert host.sids(Stream().segment(b"A\0tACK")) == [1]
-
-
 def test_a_log_that_cannot_be_opened_is_named(host_harness, tmp_path):
     with (
         Host(host_harness, tmp_path / "missing/eve.json") as host,

@@ -1,0 +1,170 @@
+#include "host_fullmatch/lexicon.h"
+
+#include <rte_common.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+#define CENSUS_ORDER 18
+#define LEAST_ORDER 4u
+#define MOST_ORDER 20u
+#define WORDS_FOR_A_LITERAL 2
+
+/* A literal that is shorter than a key fills its word, which then lets every position through. */
+#define WORDS_FOR_A_SHORT_LITERAL 256
+
+/* Padding and filler make keys of one or two distinct bytes common, whatever the rules say. */
+#define COST_OF_A_RUN 64
+
+/* How often each key is in the rules' contents, which are the only sample of traffic at hand. */
+struct census {
+    uint16_t counts[1 << CENSUS_ORDER];
+};
+
+static uint32_t census_place(uint32_t key)
+{
+    return key * KEY_MULTIPLIER >> (32 - CENSUS_ORDER);
+}
+
+static void take_census(struct census *census, const struct db_image *db)
+{
+    for (uint32_t i = 0; i < db->content_count; i++) {
+        struct weir_span pattern = db->content[i].pattern;
+        for (uint32_t at = 0; at + KEY_BYTES <= pattern.count; at++) {
+            uint16_t *count = &census->counts[census_place(key_at(db->byte + pattern.first + at))];
+            *count += *count < UINT16_MAX;
+        }
+    }
+}
+
+static bool is_a_run(uint32_t key)
+{
+    return (uint16_t)key == key >> 16 || (uint16_t)key == (uint16_t)(key >> 8) ||
+           (uint16_t)(key >> 8) == key >> 16;
+}
+
+/* While it runs, the shelf's `starts` count the entries of each word. */
+static struct entry make_entry(const struct db_image *db, const struct census *census,
+                               const struct shelf *shelf, uint32_t number)
+{
+    const struct db_literal *literal = &db->literal[number];
+    uint32_t length = literal->text.count;
+    uint8_t text[DB_LONGEST_LITERAL] = {0};
+    memcpy(text, db->byte + literal->text.first, length);
+
+    struct entry entry = {.literal = number, .check_at = NO_CHECK};
+    uint64_t least = UINT64_MAX;
+    for (uint32_t at = 0; at + KEY_BYTES <= length; at++) {
+        uint32_t key = key_at(text + at);
+        uint64_t cost = (uint64_t)(census->counts[census_place(key)] + 1) *
+                        (shelf->starts[sieve_word(&shelf->sieve, key)] + 1) *
+                        (is_a_run(key) ? COST_OF_A_RUN : 1);
+        if (cost < least) {
+            least = cost;
+            entry.key_at = at;
+        }
+    }
+    entry.key = key_at(text + entry.key_at);
+    if (length >= KEY_BYTES) {
+        entry.check_at = 2u * entry.key_at > length - KEY_BYTES ? 0 : length - KEY_BYTES;
+        entry.check = key_at(text + entry.check_at);
+    }
+    entry.reach = RTE_MIN((uint64_t)literal->last_start + entry.key_at, (uint64_t)ANY_REACH);
+    return entry;
+}
+
+static uint32_t width_of(const struct db_literal *literal)
+{
+    return RTE_MIN(literal->text.count, WIDEST_SIEVE);
+}
+
+static int by_word_then_reach(const void *left, const void *right, void *sieve)
+{
+    const struct entry *a = left, *b = right;
+    int words = (int)sieve_word(sieve, a->key) - (int)sieve_word(sieve, b->key);
+    return words ? words : b->reach - a->reach;
+}
+
+static void fill_shelf(struct shelf *shelf, const struct db_image *db, const struct census *census,
+                       struct weir_span literals)
+{
+    struct sieve *sieve = &shelf->sieve;
+    uint32_t count = 0;
+    DB_EACH (literal, db, literal, literals) {
+        if (width_of(literal) != sieve->width)
+            continue;
+        struct entry entry = make_entry(db, census, shelf, literal - db->literal);
+        uint32_t word = sieve_word(sieve, entry.key);
+        sieve->words[word] |= entry.check_at == NO_CHECK ? UINT32_MAX : sieve_bits(entry.key);
+        shelf->starts[word]++;
+        shelf->reach = RTE_MAX(shelf->reach, entry.reach);
+        shelf->entries[count++] = entry;
+    }
+    qsort_r(shelf->entries, count, sizeof *shelf->entries, by_word_then_reach, sieve);
+    for (uint32_t word = 0, start = 0; word <= 1u << sieve->order; word++) {
+        uint32_t entries = shelf->starts[word];
+        shelf->starts[word] = start;
+        start += entries;
+    }
+}
+
+static bool add_shelf(struct volume *volume, const struct db_image *db, const struct census *census,
+                      struct weir_span literals, uint32_t width)
+{
+    size_t count = 0, short_count = 0;
+    DB_EACH (literal, db, literal, literals) {
+        count += width_of(literal) == width;
+        short_count += width_of(literal) == width && literal->text.count < KEY_BYTES;
+    }
+    if (count == 0)
+        return true;
+    size_t wanted = RTE_MAX(WORDS_FOR_A_LITERAL * count,
+                            WORDS_FOR_A_SHORT_LITERAL * RTE_MIN(short_count, (size_t)16));
+    uint32_t order = LEAST_ORDER;
+    while (order < RTE_MIN(8 * width, MOST_ORDER) && (size_t)1 << order < wanted)
+        order++;
+
+    struct shelf *shelf = &volume->shelves[volume->shelf_count++];
+    *shelf = (struct shelf){
+        .sieve = {calloc((size_t)1 << order, sizeof(uint32_t)), width, order},
+        .starts = calloc(((size_t)1 << order) + 1, sizeof(uint32_t)),
+        .entries = calloc(count, sizeof(struct entry)),
+    };
+    if (!shelf->sieve.words || !shelf->starts || !shelf->entries)
+        return false;
+    fill_shelf(shelf, db, census, literals);
+    return true;
+}
+
+struct lexicon *lexicon_open(const struct db_image *db)
+{
+    struct lexicon *lexicon =
+        calloc(1, sizeof *lexicon + db->scanner_count * sizeof(struct volume));
+    if (!lexicon)
+        return NULL;
+    lexicon->db = db;
+    struct census *census = calloc(1, sizeof *census);
+    bool is_whole = census;
+    if (census)
+        take_census(census, db);
+    for (uint32_t i = 0; is_whole && i < db->scanner_count; i++)
+        for (uint32_t width = 1; is_whole && width <= WIDEST_SIEVE; width++)
+            is_whole = add_shelf(&lexicon->volumes[i], db, census, db->scanner[i].literals, width);
+    free(census);
+    if (is_whole)
+        return lexicon;
+    lexicon_close(lexicon);
+    return NULL;
+}
+
+void lexicon_close(struct lexicon *lexicon)
+{
+    for (uint32_t i = 0; lexicon && i < lexicon->db->scanner_count; i++) {
+        struct volume *volume = &lexicon->volumes[i];
+        for (uint32_t j = 0; j < volume->shelf_count; j++) {
+            free(volume->shelves[j].sieve.words);
+            free(volume->shelves[j].starts);
+            free(volume->shelves[j].entries);
+        }
+    }
+    free(lexicon);
+}

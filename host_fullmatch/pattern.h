@@ -1,0 +1,32 @@
+/* Looks for one string in some bytes. */
+#ifndef WEIR_HOST_PATTERN_H
+#define WEIR_HOST_PATTERN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct pattern {
+    const uint8_t *bytes; /* In lower case when `nocase`. */
+    size_t length;        /* Not 0. */
+    bool nocase;
+};
+
+/* The bit in which a byte of the text may differ from this byte of the pattern. */
+static inline uint8_t pattern_case_bit(const struct pattern *pattern, size_t i)
+{
+    return pattern->nocase && (uint8_t)(pattern->bytes[i] - 'a') < 26 ? 0x20 : 0;
+}
+
+static inline bool pattern_is_at(const struct pattern *pattern, const uint8_t *text)
+{
+    for (size_t i = 0; i < pattern->length; i++)
+        if ((text[i] | pattern_case_bit(pattern, i)) != pattern->bytes[i])
+            return false;
+    return true;
+}
+
+/* The first of `starts` positions where the pattern lies, or `starts`. */
+size_t pattern_find(const struct pattern *pattern, const uint8_t *text, size_t starts);
+
+#endif

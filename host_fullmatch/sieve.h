@@ -1,0 +1,52 @@
+/* Tells at which positions of some bytes a key may begin: a Bloom filter with one word for each
+ * position. The key's first `width` bytes choose the word, and all four choose two bits in it. */
+#ifndef WEIR_HOST_SIEVE_H
+#define WEIR_HOST_SIEVE_H
+
+#include <rte_byteorder.h>
+#include <stdint.h>
+#include <string.h>
+
+#define KEY_BYTES 4u
+#define WIDEST_SIEVE 3u
+
+/* The most positions for one call, and the bytes that it may then read. */
+#define SIFTED_POSITIONS 64u
+#define SIFTED_BYTES (SIFTED_POSITIONS + 8u)
+
+struct sieve {
+    uint32_t *words;
+    uint8_t width;
+    uint8_t order; /* There are 2^order words, and it is 1 to 8 * width. */
+};
+
+#define KEY_CASE_BITS UINT32_C(0x20202020)
+#define KEY_MULTIPLIER UINT32_C(0x9e3779b1)
+
+/* The same in upper and lower case, and for some other pairs of bytes. */
+static inline uint32_t key_at(const uint8_t *bytes)
+{
+    uint32_t key;
+    memcpy(&key, bytes, sizeof key);
+    return rte_le_to_cpu_32(key) | KEY_CASE_BITS;
+}
+
+/* The low bytes of a product depend on the low bytes of the key alone. */
+static inline uint32_t sieve_word(const struct sieve *sieve, uint32_t key)
+{
+    return key * KEY_MULTIPLIER << (32 - 8 * sieve->width) >> (32 - sieve->order);
+}
+
+static inline uint32_t sieve_bits(uint32_t key)
+{
+    uint32_t hash = key * KEY_MULTIPLIER;
+    return UINT32_C(1) << (hash >> 27) | UINT32_C(1) << (hash >> 22 & 31);
+}
+
+/* A bit for each of the first `positions` at which a key may begin. */
+uint64_t sieve_sift(const struct sieve *sieve, const uint8_t *bytes, uint32_t positions);
+
+/* The same without vector instructions. */
+uint64_t sieve_sift_plainly(const struct sieve *sieve, const uint8_t *bytes, uint32_t positions);
+
+#endif
