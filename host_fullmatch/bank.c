@@ -29,8 +29,7 @@ bool bank_equip(struct bank *bank, uint32_t worker, struct counters *counters)
     kit->buffers = buffers_open(db, kit->regexes, counters);
     kit->leads = calloc((size_t)db->rule_count + MOST_ORPHANS, sizeof *kit->leads);
     kit->alerts = alert_counts_open(db);
-    return kit->regexes && kit->candidates && kit->buffers && kit->leads &&
-           kit->alerts;
+    return kit->regexes && kit->candidates && kit->buffers && kit->leads && kit->alerts;
 }
 
 void bank_close(struct bank *bank)

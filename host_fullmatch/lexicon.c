@@ -10,7 +10,10 @@
 #define WORDS_FOR_A_LITERAL 2
 
 /* A literal that is shorter than a key fills its word, which then lets every position through. */
-#define WORDS_FOR_A_SHORT_LITERAL 256
+#define WORDS_FOR_A_SHORT_LITERAL 64
+
+#define NEAR_BYTES 64
+#define LONGEST_NEAR_LITERAL 8
 
 /* Padding and filler make keys of one or two distinct bytes common, whatever the rules say. */
 #define COST_OF_A_RUN 64
@@ -67,15 +70,25 @@ static struct entry make_entry(const struct db_image *db, const struct census *c
     if (length >= KEY_BYTES) {
         entry.check_at = 2u * entry.key_at > length - KEY_BYTES ? 0 : length - KEY_BYTES;
         entry.check = key_at(text + entry.check_at);
+    } else {
+        entry.check = (UINT32_C(1) << 8 * length) - 1;
     }
     entry.reach = RTE_MIN((uint64_t)literal->last_start + entry.key_at, (uint64_t)ANY_REACH);
     return entry;
 }
 
-static uint32_t width_of(const struct db_literal *literal)
+static enum shelf_kind kind_of(const struct db_literal *literal)
 {
-    return RTE_MIN(literal->text.count, WIDEST_SIEVE);
+    uint32_t length = literal->text.count;
+    if (literal->last_start < NEAR_BYTES && length <= LONGEST_NEAR_LITERAL)
+        return length == 1 ? SHELF_NEAR_BYTE : SHELF_NEAR_SHORT;
+    return length == 1 ? SHELF_BYTE : length < KEY_BYTES ? SHELF_SHORT : SHELF_LONG;
 }
+
+static const uint8_t WIDTHS[SHELF_KINDS] = {
+    [SHELF_NEAR_BYTE] = 1, [SHELF_NEAR_SHORT] = 2, [SHELF_BYTE] = 1,
+    [SHELF_SHORT] = 2,     [SHELF_LONG] = 3,
+};
 
 static int by_word_then_reach(const void *left, const void *right, void *sieve)
 {
@@ -85,21 +98,20 @@ static int by_word_then_reach(const void *left, const void *right, void *sieve)
 }
 
 static void fill_shelf(struct shelf *shelf, const struct db_image *db, const struct census *census,
-                       struct weir_span literals)
+                       struct weir_span literals, enum shelf_kind kind)
 {
     struct sieve *sieve = &shelf->sieve;
-    uint32_t count = 0;
     DB_EACH (literal, db, literal, literals) {
-        if (width_of(literal) != sieve->width)
+        if (kind_of(literal) != kind)
             continue;
         struct entry entry = make_entry(db, census, shelf, literal - db->literal);
         uint32_t word = sieve_word(sieve, entry.key);
         sieve->words[word] |= entry.check_at == NO_CHECK ? UINT32_MAX : sieve_bits(entry.key);
         shelf->starts[word]++;
         shelf->reach = RTE_MAX(shelf->reach, entry.reach);
-        shelf->entries[count++] = entry;
+        shelf->entries[shelf->count++] = entry;
     }
-    qsort_r(shelf->entries, count, sizeof *shelf->entries, by_word_then_reach, sieve);
+    qsort_r(shelf->entries, shelf->count, sizeof *shelf->entries, by_word_then_reach, sieve);
     for (uint32_t word = 0, start = 0; word <= 1u << sieve->order; word++) {
         uint32_t entries = shelf->starts[word];
         shelf->starts[word] = start;
@@ -108,17 +120,17 @@ static void fill_shelf(struct shelf *shelf, const struct db_image *db, const str
 }
 
 static bool add_shelf(struct volume *volume, const struct db_image *db, const struct census *census,
-                      struct weir_span literals, uint32_t width)
+                      struct weir_span literals, enum shelf_kind kind)
 {
+    uint32_t width = WIDTHS[kind];
     size_t count = 0, short_count = 0;
     DB_EACH (literal, db, literal, literals) {
-        count += width_of(literal) == width;
-        short_count += width_of(literal) == width && literal->text.count < KEY_BYTES;
+        count += kind_of(literal) == kind;
+        short_count += kind_of(literal) == kind && literal->text.count < KEY_BYTES;
     }
     if (count == 0)
         return true;
-    size_t wanted = RTE_MAX(WORDS_FOR_A_LITERAL * count,
-                            WORDS_FOR_A_SHORT_LITERAL * RTE_MIN(short_count, (size_t)16));
+    size_t wanted = RTE_MAX(WORDS_FOR_A_LITERAL * count, WORDS_FOR_A_SHORT_LITERAL * short_count);
     uint32_t order = LEAST_ORDER;
     while (order < RTE_MIN(8 * width, MOST_ORDER) && (size_t)1 << order < wanted)
         order++;
@@ -131,7 +143,7 @@ static bool add_shelf(struct volume *volume, const struct db_image *db, const st
     };
     if (!shelf->sieve.words || !shelf->starts || !shelf->entries)
         return false;
-    fill_shelf(shelf, db, census, literals);
+    fill_shelf(shelf, db, census, literals, kind);
     return true;
 }
 
@@ -147,8 +159,8 @@ struct lexicon *lexicon_open(const struct db_image *db)
     if (census)
         take_census(census, db);
     for (uint32_t i = 0; is_whole && i < db->scanner_count; i++)
-        for (uint32_t width = 1; is_whole && width <= WIDEST_SIEVE; width++)
-            is_whole = add_shelf(&lexicon->volumes[i], db, census, db->scanner[i].literals, width);
+        for (enum shelf_kind kind = 0; is_whole && kind < SHELF_KINDS; kind++)
+            is_whole = add_shelf(&lexicon->volumes[i], db, census, db->scanner[i].literals, kind);
     free(census);
     if (is_whole)
         return lexicon;

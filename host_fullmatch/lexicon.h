@@ -11,24 +11,37 @@
 
 struct entry {
     uint32_t key;
-    uint32_t check; /* Another key of the literal, which spares most looks at its record. */
+    /* Another key of the literal, which spares most looks at its record. For a literal that is
+     * shorter than a key, the bits of `key` that count. */
+    uint32_t check;
     uint32_t literal;
     uint16_t reach; /* The last position of the buffer at which the key can begin. */
     uint8_t key_at;
-    uint8_t check_at; /* NO_CHECK for a literal that is shorter than a key. */
+    uint8_t check_at; /* NO_CHECK for a short literal. */
 };
 
 struct shelf {
     struct sieve sieve;
-    uint32_t reach;        /* The greatest of its entries'. */
+    uint32_t reach; /* The greatest of its entries'. */
+    uint32_t count;
     uint32_t *starts;      /* Of the entries for each word of the sieve, and their end. */
     struct entry *entries; /* Those of one word are ordered by falling reach. */
 };
 
-/* One scanner's. Literals of one byte and of two have their own shelves. */
+/* Short literals hit often, so those that lie near the start are looked for only there. */
+enum shelf_kind {
+    SHELF_NEAR_BYTE,
+    SHELF_NEAR_SHORT,
+    SHELF_BYTE,
+    SHELF_SHORT,
+    SHELF_LONG,
+    SHELF_KINDS,
+};
+
+/* One scanner's. */
 struct volume {
     uint32_t shelf_count;
-    struct shelf shelves[WIDEST_SIEVE];
+    struct shelf shelves[SHELF_KINDS];
 };
 
 struct lexicon {

@@ -4,6 +4,10 @@
 
 #include "host_fullmatch/pattern.h"
 
+/* A search for one literal runs about this many times as fast as a sieve, once it has begun. */
+#define MOST_SOUGHT_LITERALS 12
+#define POSITIONS_FOR_A_SEARCH 32
+
 /* From the nearest origin that is not after it. Beyond any reach if there is none. */
 static uint32_t distance_of(const struct scan *scan, uint32_t position)
 {
@@ -29,19 +33,42 @@ static bool is_in_place(const struct db_literal *literal, const struct scan *sca
     return false;
 }
 
+static struct pattern pattern_of(const struct db_image *db, const struct db_literal *literal)
+{
+    return (struct pattern){db->byte + literal->text.first, literal->text.count, literal->nocase};
+}
+
+static bool is_wanted(const struct db_image *db, const struct db_literal *literal,
+                      const struct scan *scan)
+{
+    /* A rule has one literal, so if a rule of this one is there, all are. */
+    return literal->least_size <= scan->length && scan->length <= literal->most_size &&
+           !rule_set_has(scan->found, db->rule_ref[literal->rules.first].rule);
+}
+
 static void confirm(const struct db_image *db, const struct db_literal *literal,
                     const struct scan *scan, uint32_t start)
 {
-    if (scan->length < literal->least_size || scan->length > literal->most_size ||
-        !is_in_place(literal, scan, start))
-        return;
-    /* A rule has one literal, so this one has been found before. */
-    if (rule_set_has(scan->found, db->rule_ref[literal->rules.first].rule))
-        return;
-    const struct pattern pattern = {db->byte + literal->text.first, literal->text.count,
-                                    literal->nocase};
-    if (pattern_is_at(&pattern, scan->bytes + start))
+    const struct pattern pattern = pattern_of(db, literal);
+    if (is_in_place(literal, scan, start) && is_wanted(db, literal, scan) &&
+        pattern_is_at(&pattern, scan->bytes + start))
         rule_set_add(scan->found, db, literal->rules, scan->service);
+}
+
+static void seek(const struct db_image *db, const struct db_literal *literal,
+                 const struct scan *scan)
+{
+    const struct pattern pattern = pattern_of(db, literal);
+    if (pattern.length > scan->length || !is_wanted(db, literal, scan))
+        return;
+    size_t starts = scan->length - pattern.length + 1;
+    for (size_t at = 0; (at += pattern_find(&pattern, scan->bytes + at, starts - at)) < starts;
+         at++) {
+        if (is_in_place(literal, scan, at)) {
+            rule_set_add(scan->found, db, literal->rules, scan->service);
+            return;
+        }
+    }
 }
 
 static bool has_keys(const struct entry *entry, const struct scan *scan, uint32_t position,
@@ -58,31 +85,19 @@ static void look_up(const struct db_image *db, const struct shelf *shelf, const 
 {
     const uint32_t *starts = shelf->starts + sieve_word(&shelf->sieve, key);
     uint32_t distance = distance_of(scan, position);
-    uint32_t unsifted_bits = 32 - 8 * shelf->sieve.width;
     for (const struct entry *entry = shelf->entries + starts[0], *end = shelf->entries + starts[1];
          entry < end && entry->reach >= distance; entry++)
-        if (entry->check_at == NO_CHECK ? (entry->key ^ key) << unsifted_bits == 0
+        if (entry->check_at == NO_CHECK ? !((entry->key ^ key) & entry->check)
                                         : has_keys(entry, scan, position, key))
             confirm(db, &db->literal[entry->literal], scan, position - entry->key_at);
 }
 
-/* The end of the positions at which a key of the shelf can begin. */
-static int64_t end_of_reach(const struct shelf *shelf, const struct scan *scan)
-{
-    int64_t end = (int64_t)scan->length - shelf->sieve.width + 1;
-    if (shelf->reach == ANY_REACH)
-        return end;
-    int64_t reached = 0;
-    for (uint32_t i = 0; i < scan->origin_count; i++)
-        reached = RTE_MAX(reached, scan->origins[i] + shelf->reach + 1);
-    return RTE_MIN(end, reached);
-}
-
-static void scan_shelf(const struct db_image *db, const struct shelf *shelf,
-                       const struct scan *scan)
+/* Finds the literals whose key begins in [from, end). */
+static void sift(const struct db_image *db, const struct shelf *shelf, const struct scan *scan,
+                 int64_t from, int64_t end)
 {
     uint8_t last_bytes[SIFTED_BYTES];
-    for (int64_t from = 0, end = end_of_reach(shelf, scan); from < end; from += SIFTED_POSITIONS) {
+    for (; from < end; from += SIFTED_POSITIONS) {
         const uint8_t *bytes = scan->bytes + from;
         if (scan->length - from < SIFTED_BYTES) {
             memset(last_bytes, 0, sizeof last_bytes);
@@ -94,6 +109,23 @@ static void scan_shelf(const struct db_image *db, const struct shelf *shelf,
             uint32_t at = __builtin_ctzll(hits);
             look_up(db, shelf, scan, from + at, key_at(bytes + at));
         }
+    }
+}
+
+static void scan_shelf(const struct db_image *db, const struct shelf *shelf,
+                       const struct scan *scan)
+{
+    int64_t end = (int64_t)scan->length - shelf->sieve.width + 1;
+    if (shelf->reach != ANY_REACH && (int64_t)shelf->reach * scan->origin_count <= end) {
+        for (const int64_t *origin = scan->origins; origin < scan->origins + scan->origin_count;
+             origin++)
+            sift(db, shelf, scan, RTE_MAX(*origin, 0), RTE_MIN(*origin + shelf->reach + 1, end));
+    } else if (shelf->count <= MOST_SOUGHT_LITERALS &&
+               end >= (int64_t)shelf->count * POSITIONS_FOR_A_SEARCH) {
+        for (uint32_t i = 0; i < shelf->count; i++)
+            seek(db, &db->literal[shelf->entries[i].literal], scan);
+    } else {
+        sift(db, shelf, scan, 0, end);
     }
 }
 

@@ -8,7 +8,6 @@
 #include <string.h>
 
 #define KEY_BYTES 4u
-#define WIDEST_SIEVE 3u
 
 /* The most positions for one call, and the bytes that it may then read. */
 #define SIFTED_POSITIONS 64u
@@ -16,7 +15,7 @@
 
 struct sieve {
     uint32_t *words;
-    uint8_t width;
+    uint8_t width; /* 1 to 3. */
     uint8_t order; /* There are 2^order words, and it is 1 to 8 * width. */
 };
 
@@ -28,7 +27,8 @@ static inline uint32_t key_at(const uint8_t *bytes)
 {
     uint32_t key;
     memcpy(&key, bytes, sizeof key);
-    return rte_le_to_cpu_32(key) | KEY_CASE_BITS;
+    key = rte_le_to_cpu_32(key);
+    return key | (key >> 1 & KEY_CASE_BITS);
 }
 
 /* The low bytes of a product depend on the low bytes of the key alone. */

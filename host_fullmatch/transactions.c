@@ -181,6 +181,21 @@ static bool is_ready(const struct db_rule *rule, const struct announcement *news
     return rule->stage <= news->stage && news->bodies_are_due;
 }
 
+/* Spares a new candidate's raw tests, which would run again at each announcement. */
+static bool is_hopeless(struct inspector *inspector, const struct announcement *news,
+                        const struct db_rule *rule)
+{
+    return rule->program.steps.count > 0 && !rule->shares_variables &&
+           rule->stage < WEIR_STAGE_GROWING && is_ready(rule, news) &&
+           inspection_test_buffers(inspector, rule) == FINDING_NEVER;
+}
+
+static bool is_worth_following(struct inspector *inspector, const struct announcement *news,
+                               const struct db_rule *rule)
+{
+    return inspection_concerns(inspector, rule) && !is_hopeless(inspector, news, rule);
+}
+
 /* False if the lead can be forgotten. */
 static bool follow(struct inspector *inspector, const struct announcement *news, struct lead *lead)
 {
@@ -219,7 +234,7 @@ static uint32_t follow_all(struct inspector *inspector, const struct announcemen
         if (lead.rule == fresh)
             fresh = rule_set_take(inspector->kit.candidates);
         inspector->counters->candidates += !is_old;
-        if ((is_old || inspection_concerns(inspector, &inspector->db->rule[lead.rule])) &&
+        if ((is_old || is_worth_following(inspector, news, &inspector->db->rule[lead.rule])) &&
             follow(inspector, news, &lead))
             inspector->kit.leads[kept++] = lead;
     }

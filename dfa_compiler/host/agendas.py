@@ -84,6 +84,12 @@ def add_agendas(image: Image, finders: Finders, rules: Sequence[Rule]) -> None:
                 for service in _services(rule):
                     plain[service, direction, rule_stage(rule)].append(number)
 
+    # A response's body is its file, so one scan serves both.
+    if (files := watched.get((BufferTests(Buffer.FILE_DATA), 1))) is not None:
+        bodies = watched.pop((BufferTests(Buffer.HTTP_RESPONSE_BODY), 1), {})
+        for literal, numbers in bodies.items():
+            files.setdefault(literal, []).extend(numbers)
+
     watches: dict[tuple[Service, int, Stage], list[layout.Watch]] = defaultdict(list)
     for (source, direction), by_literal in sorted(watched.items(), key=lambda it: -len(it[1])):
         watch = layout.Watch(
@@ -105,7 +111,7 @@ def _choices(rule: Rule) -> list[_Choice]:
             literals = required_literals(tests.tests, has_size=is_whole, has_end=is_whole)
             choices += [_Choice(tests, *it) for it in literals]
     if rule.payload:
-        # Its raw tests begin with the literal. Deep in a body, their bytes may have left the window.
+        # Its raw tests wait for the literal, by when their bytes may have left the window.
         return list(filter(_comes_early, choices)) or choices
     return choices
 

@@ -1,0 +1,71 @@
+"""The literals that find rules lose none, and spare the search of those that cannot match."""
+
+import random
+import re
+
+import pytest
+
+from tests.host.messages import Stream, lone
+from tests.support.frames import UDP, Packet
+
+ALPHABET = b"abAB\0 @`"
+
+
+def _random_rule(chance):
+    """Its options, a regex that means the same, and a text that it may match."""
+    text = bytes(chance.choices(ALPHABET, k=chance.choice([1, 2, 3, 4, 5, 8, 9, 33, 70])))
+    options, regex, lead = f'content:"|{text.hex(" ")}|";', re.escape(text), 0
+    if chance.random() < 0.5:
+        options, regex = options + " nocase;", b"(?i:%s)" % regex
+    place = chance.choice(["anywhere", "depth", "chained", "end"])
+    if place == "depth":
+        lead, slack = chance.choice([0, 1, 63, 64, 300]), chance.choice([0, 2])
+        options += f" offset:{lead}; depth:{len(text) + slack};"
+        regex = b"^.{%d,%d}%s" % (lead, lead + slack, regex)
+    elif place == "chained":
+        lead = 3
+        options = f'content:"a"; depth:2; {options} distance:1; within:{len(text) + 1};'
+        regex = b"^.?a.{1,2}" + regex
+    elif place == "end":
+        options, regex = options + " endswith;", regex + rb"\Z"
+    return options, re.compile(regex, re.DOTALL), b"a" * (lead + chance.randrange(3)) + text
+
+
+@pytest.mark.parametrize("count", [6, 200])
+@pytest.mark.parametrize("where", ["datagram", "turn"])
+def test_random_literals_are_found_wherever_they_match(host, count, where):
+    chance = random.Random(count)
+    rules = [_random_rule(chance) for _ in range(count)]
+    protocol = "udp" if where == "datagram" else "tcp"
+    host.load(*(f"alert {protocol} any any -> any any ({options})" for options, _, _ in rules))
+    for flow in range(1, 60):
+        filler = bytes(chance.choices(ALPHABET, k=chance.choice([0, 0, 1, 7, 70, 500])))
+        text = chance.choice(rules)[2]
+        payload = chance.choice([text + filler, text.swapcase() + filler, filler + text])
+        if where == "datagram":
+            sids = host.sids(lone(Packet(protocol=UDP, payload=payload)))
+        else:
+            stream = Stream(flow)
+            stream.data += b"-" * 400
+            stream.turn()
+            sids = host.sids(stream.segment(payload), stream)
+        assert sids == [n for n, (_, regex, _) in enumerate(rules, 1) if regex.search(payload)]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        'http.user_agent; content:"curl"; bsize:4;',
+        'http.user_agent; content:"curl"; startswith;',
+        'http.user_agent; content:"curl"; endswith;',
+        'http.user_agent; content:"curl"; isdataat:!1,relative;',
+        'http.header; content:"Connection: keep-alive"; http.user_agent; content:"curl"; depth:4;',
+    ],
+)
+def test_a_literal_out_of_place_makes_no_candidate(host, options):
+    host.load(f"alert http any any -> any any ({options})")
+    for flow, (agent, sids) in enumerate([(b"libcurl/8", []), (b"curl", [1])], 1):
+        stream = Stream(flow)
+        head = b"GET / HTTP/1.1\r\nConnection: keep-alive\r\nUser-Agent: %s\r\n\r\n" % agent
+        assert host.sids(stream.followed(head), stream) == sids
+        assert host.counter("candidates") == len(sids)
