@@ -59,7 +59,7 @@ static struct entry make_entry(const struct db_image *db, const struct census *c
     for (uint32_t at = 0; at + KEY_BYTES <= length; at++) {
         uint32_t key = key_at(text + at);
         uint64_t cost = (uint64_t)(census->counts[census_place(key)] + 1) *
-                        (shelf->starts[sieve_word(&shelf->sieve, key)] + 1) *
+                        (shelf->starts[bloom_word(&shelf->bloom, key)] + 1) *
                         (is_a_run(key) ? COST_OF_A_RUN : 1);
         if (cost < least) {
             least = cost;
@@ -90,29 +90,29 @@ static const uint8_t WIDTHS[SHELF_KINDS] = {
     [SHELF_SHORT] = 2,     [SHELF_LONG] = 3,
 };
 
-static int by_word_then_reach(const void *left, const void *right, void *sieve)
+static int by_word_then_reach(const void *left, const void *right, void *bloom)
 {
     const struct entry *a = left, *b = right;
-    int words = (int)sieve_word(sieve, a->key) - (int)sieve_word(sieve, b->key);
+    int words = (int)bloom_word(bloom, a->key) - (int)bloom_word(bloom, b->key);
     return words ? words : b->reach - a->reach;
 }
 
 static void fill_shelf(struct shelf *shelf, const struct db_image *db, const struct census *census,
                        struct weir_span literals, enum shelf_kind kind)
 {
-    struct sieve *sieve = &shelf->sieve;
+    struct bloom *bloom = &shelf->bloom;
     DB_EACH (literal, db, literal, literals) {
         if (kind_of(literal) != kind)
             continue;
         struct entry entry = make_entry(db, census, shelf, literal - db->literal);
-        uint32_t word = sieve_word(sieve, entry.key);
-        sieve->words[word] |= entry.check_at == NO_CHECK ? UINT32_MAX : sieve_bits(entry.key);
+        uint32_t word = bloom_word(bloom, entry.key);
+        bloom->words[word] |= entry.check_at == NO_CHECK ? UINT32_MAX : bloom_bits(entry.key);
         shelf->starts[word]++;
         shelf->reach = RTE_MAX(shelf->reach, entry.reach);
         shelf->entries[shelf->count++] = entry;
     }
-    qsort_r(shelf->entries, shelf->count, sizeof *shelf->entries, by_word_then_reach, sieve);
-    for (uint32_t word = 0, start = 0; word <= 1u << sieve->order; word++) {
+    qsort_r(shelf->entries, shelf->count, sizeof *shelf->entries, by_word_then_reach, bloom);
+    for (uint32_t word = 0, start = 0; word <= 1u << bloom->order; word++) {
         uint32_t entries = shelf->starts[word];
         shelf->starts[word] = start;
         start += entries;
@@ -137,11 +137,11 @@ static bool add_shelf(struct volume *volume, const struct db_image *db, const st
 
     struct shelf *shelf = &volume->shelves[volume->shelf_count++];
     *shelf = (struct shelf){
-        .sieve = {calloc((size_t)1 << order, sizeof(uint32_t)), width, order},
+        .bloom = {calloc((size_t)1 << order, sizeof(uint32_t)), width, order},
         .starts = calloc(((size_t)1 << order) + 1, sizeof(uint32_t)),
         .entries = calloc(count, sizeof(struct entry)),
     };
-    if (!shelf->sieve.words || !shelf->starts || !shelf->entries)
+    if (!shelf->bloom.words || !shelf->starts || !shelf->entries)
         return false;
     fill_shelf(shelf, db, census, literals, kind);
     return true;
@@ -173,7 +173,7 @@ void lexicon_close(struct lexicon *lexicon)
     for (uint32_t i = 0; lexicon && i < lexicon->db->scanner_count; i++) {
         struct volume *volume = &lexicon->volumes[i];
         for (uint32_t j = 0; j < volume->shelf_count; j++) {
-            free(volume->shelves[j].sieve.words);
+            free(volume->shelves[j].bloom.words);
             free(volume->shelves[j].starts);
             free(volume->shelves[j].entries);
         }

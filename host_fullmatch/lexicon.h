@@ -3,8 +3,8 @@
 #ifndef WEIR_HOST_LEXICON_H
 #define WEIR_HOST_LEXICON_H
 
+#include "host_fullmatch/bloom.h"
 #include "host_fullmatch/database.h"
-#include "host_fullmatch/sieve.h"
 
 #define ANY_REACH UINT16_MAX
 #define NO_CHECK UINT8_MAX
@@ -21,10 +21,10 @@ struct entry {
 };
 
 struct shelf {
-    struct sieve sieve;
+    struct bloom bloom;
     uint32_t reach; /* The greatest of its entries'. */
     uint32_t count;
-    uint32_t *starts;      /* Of the entries for each word of the sieve, and their end. */
+    uint32_t *starts;      /* Of the entries for each word of the filter, and their end. */
     struct entry *entries; /* Those of one word are ordered by falling reach. */
 };
 

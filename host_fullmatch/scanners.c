@@ -4,7 +4,8 @@
 
 #include "host_fullmatch/pattern.h"
 
-/* A search for one literal runs about this many times as fast as a sieve, once it has begun. */
+/* A search for one literal runs about this many times as fast as a Bloom filter, once it has begun.
+ */
 #define MOST_SOUGHT_LITERALS 12
 #define POSITIONS_FOR_A_SEARCH 32
 
@@ -83,7 +84,7 @@ static bool has_keys(const struct entry *entry, const struct scan *scan, uint32_
 static void look_up(const struct db_image *db, const struct shelf *shelf, const struct scan *scan,
                     uint32_t position, uint32_t key)
 {
-    const uint32_t *starts = shelf->starts + sieve_word(&shelf->sieve, key);
+    const uint32_t *starts = shelf->starts + bloom_word(&shelf->bloom, key);
     uint32_t distance = distance_of(scan, position);
     for (const struct entry *entry = shelf->entries + starts[0], *end = shelf->entries + starts[1];
          entry < end && entry->reach >= distance; entry++)
@@ -104,7 +105,7 @@ static void sift(const struct db_image *db, const struct shelf *shelf, const str
             bytes = memcpy(last_bytes, bytes, scan->length - from);
         }
         uint64_t hits =
-            sieve_sift(&shelf->sieve, bytes, RTE_MIN(end - from, (int64_t)SIFTED_POSITIONS));
+            bloom_sift(&shelf->bloom, bytes, RTE_MIN(end - from, (int64_t)SIFTED_POSITIONS));
         for (; hits; hits &= hits - 1) {
             uint32_t at = __builtin_ctzll(hits);
             look_up(db, shelf, scan, from + at, key_at(bytes + at));
@@ -115,7 +116,7 @@ static void sift(const struct db_image *db, const struct shelf *shelf, const str
 static void scan_shelf(const struct db_image *db, const struct shelf *shelf,
                        const struct scan *scan)
 {
-    int64_t end = (int64_t)scan->length - shelf->sieve.width + 1;
+    int64_t end = (int64_t)scan->length - shelf->bloom.width + 1;
     if (shelf->reach != ANY_REACH && (int64_t)shelf->reach * scan->origin_count <= end) {
         for (const int64_t *origin = scan->origins; origin < scan->origins + scan->origin_count;
              origin++)

@@ -1,7 +1,7 @@
 /* Tells at which positions of some bytes a key may begin: a Bloom filter with one word for each
  * position. The key's first `width` bytes choose the word, and all four choose two bits in it. */
-#ifndef WEIR_HOST_SIEVE_H
-#define WEIR_HOST_SIEVE_H
+#ifndef WEIR_HOST_BLOOM_H
+#define WEIR_HOST_BLOOM_H
 
 #include <rte_byteorder.h>
 #include <stdint.h>
@@ -13,7 +13,7 @@
 #define SIFTED_POSITIONS 64u
 #define SIFTED_BYTES (SIFTED_POSITIONS + 8u)
 
-struct sieve {
+struct bloom {
     uint32_t *words;
     uint8_t width; /* 1 to 3. */
     uint8_t order; /* There are 2^order words, and it is 1 to 8 * width. */
@@ -32,21 +32,21 @@ static inline uint32_t key_at(const uint8_t *bytes)
 }
 
 /* The low bytes of a product depend on the low bytes of the key alone. */
-static inline uint32_t sieve_word(const struct sieve *sieve, uint32_t key)
+static inline uint32_t bloom_word(const struct bloom *bloom, uint32_t key)
 {
-    return key * KEY_MULTIPLIER << (32 - 8 * sieve->width) >> (32 - sieve->order);
+    return key * KEY_MULTIPLIER << (32 - 8 * bloom->width) >> (32 - bloom->order);
 }
 
-static inline uint32_t sieve_bits(uint32_t key)
+static inline uint32_t bloom_bits(uint32_t key)
 {
     uint32_t hash = key * KEY_MULTIPLIER;
     return UINT32_C(1) << (hash >> 27) | UINT32_C(1) << (hash >> 22 & 31);
 }
 
 /* A bit for each of the first `positions` at which a key may begin. */
-uint64_t sieve_sift(const struct sieve *sieve, const uint8_t *bytes, uint32_t positions);
+uint64_t bloom_sift(const struct bloom *bloom, const uint8_t *bytes, uint32_t positions);
 
 /* The same without vector instructions. */
-uint64_t sieve_sift_plainly(const struct sieve *sieve, const uint8_t *bytes, uint32_t positions);
+uint64_t bloom_sift_plainly(const struct bloom *bloom, const uint8_t *bytes, uint32_t positions);
 
 #endif

@@ -6,7 +6,7 @@
 #include <cmocka.h>
 #include <rte_common.h>
 
-#include "host_fullmatch/sieve.h"
+#include "host_fullmatch/bloom.h"
 
 static uint32_t next_random(void)
 {
@@ -26,10 +26,10 @@ static void the_vector_and_plain_ways_agree(void **state)
             words[i] = next_random();
         for (size_t i = 0; i < sizeof bytes; i++)
             bytes[i] = next_random();
-        const struct sieve sieve = {words, 1 + round % 3, 1 + next_random() % 8};
+        const struct bloom bloom = {words, 1 + round % 3, 1 + next_random() % 8};
         uint32_t positions = 1 + round % SIFTED_POSITIONS;
-        uint64_t hits = sieve_sift(&sieve, bytes, positions);
-        assert_int_equal(hits, sieve_sift_plainly(&sieve, bytes, positions));
+        uint64_t hits = bloom_sift(&bloom, bytes, positions);
+        assert_int_equal(hits, bloom_sift_plainly(&bloom, bytes, positions));
         seen |= hits;
     }
     assert_int_equal(seen, UINT64_MAX);

@@ -1,4 +1,4 @@
-#include "host_fullmatch/sieve.h"
+#include "host_fullmatch/bloom.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -27,11 +27,11 @@ AVX2 static __m256i hash_keys(const uint8_t *bytes)
     return _mm256_mullo_epi32(keys, _mm256_set1_epi32((int)KEY_MULTIPLIER));
 }
 
-AVX2 static uint64_t sift_widely(const struct sieve *sieve, const uint8_t *bytes,
+AVX2 static uint64_t sift_widely(const struct bloom *bloom, const uint8_t *bytes,
                                  uint32_t positions)
 {
-    const __m256i up = _mm256_set1_epi32(32 - 8 * sieve->width);
-    const __m256i down = _mm256_set1_epi32(32 - sieve->order);
+    const __m256i up = _mm256_set1_epi32(32 - 8 * bloom->width);
+    const __m256i down = _mm256_set1_epi32(32 - bloom->order);
     __m256i hashes[SIFTED_POSITIONS / LANES];
     uint32_t places[SIFTED_POSITIONS];
     for (uint32_t at = 0; at < positions; at += LANES) {
@@ -42,7 +42,7 @@ AVX2 static uint64_t sift_widely(const struct sieve *sieve, const uint8_t *bytes
     uint64_t hits = 0;
     for (uint32_t at = 0; at < positions; at += LANES) {
         __m256i hash = hashes[at / LANES];
-        __m256i words = gather(sieve->words, places + at);
+        __m256i words = gather(bloom->words, places + at);
         __m256i both =
             _mm256_srlv_epi32(words, _mm256_srli_epi32(hash, 27)) &
             _mm256_srlv_epi32(words, _mm256_srli_epi32(hash, 22) & _mm256_set1_epi32(31));
@@ -52,21 +52,21 @@ AVX2 static uint64_t sift_widely(const struct sieve *sieve, const uint8_t *bytes
 }
 #endif
 
-uint64_t sieve_sift_plainly(const struct sieve *sieve, const uint8_t *bytes, uint32_t positions)
+uint64_t bloom_sift_plainly(const struct bloom *bloom, const uint8_t *bytes, uint32_t positions)
 {
     uint64_t hits = 0;
     for (uint32_t at = positions; at-- > 0;) {
         uint32_t key = key_at(bytes + at);
-        hits = 2 * hits + !(sieve_bits(key) & ~sieve->words[sieve_word(sieve, key)]);
+        hits = 2 * hits + !(bloom_bits(key) & ~bloom->words[bloom_word(bloom, key)]);
     }
     return hits;
 }
 
-uint64_t sieve_sift(const struct sieve *sieve, const uint8_t *bytes, uint32_t positions)
+uint64_t bloom_sift(const struct bloom *bloom, const uint8_t *bytes, uint32_t positions)
 {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2"))
-        return sift_widely(sieve, bytes, positions);
+        return sift_widely(bloom, bytes, positions);
 #endif
-    return sieve_sift_plainly(sieve, bytes, positions);
+    return bloom_sift_plainly(bloom, bytes, positions);
 }
