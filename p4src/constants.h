@@ -35,6 +35,20 @@
 #define WEIR_STEER_SKIP_CLIENT 0x10
 #define WEIR_STEER_SKIP_SERVER 0x20
 
+/* host_t.scan. A verdict lets the NIC scan a followed side in the parser's place, from SCAN_FROM up
+ * to where that side is wanted from. */
+#define WEIR_SCAN_NONE 0
+#define WEIR_SCAN_CLIENT 1
+#define WEIR_SCAN_SERVER 2
+/* A suspect says that the parser has yet to fetch some bytes, or that the scan which began at
+ * HELD_FROM found nothing. */
+#define WEIR_SCAN_HELD 3
+#define WEIR_SCAN_QUIET 4
+/* A card has no room for a longer header, so these borrow words that their message leaves idle. */
+#define WEIR_SCAN_FROM(verdict) ((verdict)->cause)
+#define WEIR_HELD_FROM(suspect) ((suspect)->client_wanted_from)
+#define WEIR_HELD_TO(suspect) ((suspect)->server_wanted_from)
+
 /* The default classes, one for each rule action. */
 #define WEIR_CLASS_ALERT 0x1
 #define WEIR_CLASS_DROP 0x2

@@ -62,9 +62,12 @@ header host_t {
     // Numbers the suspects of a direction, so that the NIC notices a lost verdict.
     bit<16> ticket;
 
+    // A WEIR_SCAN_*, which may give `cause` or the two positions below another use.
+    bit<16> scan;
+
     // In a verdict: the flow's `Service`, and where each side that is followed is wanted from.
     // The bytes before that are skipped.
-    bit<32> service;
+    bit<16> service;
     bit<32> client_wanted_from;
     bit<32> server_wanted_from;
 
