@@ -6,7 +6,6 @@ import os
 import selectors
 import signal
 import subprocess
-import sysconfig
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import FrameType
@@ -17,20 +16,23 @@ from control_plane.drivers.dpdk import DpdkDriver, timed_digests
 from control_plane.drivers.interface import Digest
 from control_plane.errors import FAILURE, SIGNALLED, CommandError
 from control_plane.host_matcher import HostMatcher
+from control_plane.libraries import check_libraries
 from control_plane.pipeline_entries import initial_entries
 from control_plane.progress import Report
 from control_plane.settings import RunSettings
 from control_plane.terminal import tell
 from dfa_compiler.bundle import Buffer, CompiledRules
+from targets.installed import built_file
 
 DigestListener = Callable[[Digest, int, int], None]
 """Takes a digest, its frame's time in nanoseconds, and the frame's number in the capture."""
 
 
 def find_program() -> Path:
-    program = Path(os.environ.get("WEIR_DPDK") or Path(sysconfig.get_path("scripts"), "weir-dpdk"))
+    program = Path(os.environ.get("WEIR_DPDK") or built_file("bin/weir-dpdk"))
     if not (program.is_file() and os.access(program, os.X_OK)):
         raise CommandError(f"{program}: the data plane is missing; `make` builds it")
+    check_libraries(program.absolute())
     return program.absolute()
 
 

@@ -80,7 +80,8 @@ def compiler_fingerprint() -> str:
     digest = hashlib.sha256()
     for folder, folders, names in os.walk(package):
         folders[:] = sorted(name for name in folders if name != "__pycache__")
-        for name in sorted(names):
+        # A wheel has all the others.
+        for name in sorted(set(names) - {"meson.build"}):
             digest.update(os.fsencode(name))
             digest.update(hashlib.sha256(Path(folder, name).read_bytes()).digest())
     return digest.hexdigest()

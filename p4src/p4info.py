@@ -3,11 +3,12 @@
 import functools
 import json
 import os
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from targets.installed import built_file
 
 
 @dataclass(frozen=True)
@@ -166,7 +167,7 @@ def built_program() -> ProgramFiles:
     """
     if chosen := os.environ.get("WEIR_P4_JSON"):
         return ProgramFiles(Path(chosen))
-    installed = Path(sys.prefix, "share", "weir", "program.json")
+    installed = built_file("share/weir/program.json")
     own = Path(__file__).parent / "compiled" / "weir.json"
     return ProgramFiles(installed if installed.exists() else own)
 

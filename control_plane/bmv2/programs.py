@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from control_plane.errors import CommandError
+from targets.installed import built_file
 
 SWITCH = "simple_switch_grpc"
 
@@ -17,7 +18,7 @@ def find_switch() -> str:
 
 
 def find_module() -> Path:
-    module = Path(sys.prefix, "lib", "weir", "weir-bmv2.so")
+    module = built_file("lib/weir/weir-bmv2.so")
     if not module.is_file():
         raise CommandError(
             f"{module}: the module for bmv2 is missing; "

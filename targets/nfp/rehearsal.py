@@ -9,7 +9,6 @@ import os
 import struct
 import subprocess
 import sys
-import sysconfig
 import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -20,6 +19,7 @@ from control_plane.pipeline_entries import initial_entries
 from dfa_compiler.bundle import Buffer, Bundle, CompiledRules
 from dfa_compiler.image import ByteOrder
 from dfa_compiler.model import CompileError
+from targets.installed import built_file
 from targets.nfp import images, sources, symbols
 from targets.nfp.cards import CARDS, LATENCY_CYCLES, Region, find_card
 from targets.nfp.placement import Placement, place
@@ -172,7 +172,7 @@ def _write_load(
 
 
 def _replayer() -> Path:
-    return Path(sysconfig.get_path("scripts"), "weir-nfp-replay")
+    return built_file("bin/weir-nfp-replay")
 
 
 def _run(*command: object) -> None:
