@@ -87,6 +87,8 @@ def warnings(stats: Stats) -> Iterator[str]:
     for section, name, meaning in _WARNINGS:
         if count := stats.get(section, {}).get(name):
             yield f"{meaning}: {count:,}"
+    if cut := stats.get("cut_frames"):
+        yield f"frames that a snap length had cut, inspected only up to there: {cut:,}"
     if stats["port_drops"]:
         yield f"frames lost at a port: {stats['port_drops']:,}"
 

@@ -87,6 +87,7 @@ static bool conclude(void)
     double nic_seconds = 0, host_seconds = 0;
 
     nic_report(replay.nic, stats);
+    stats_add(stats, "cut_frames", capture_cut_frames(replayers[0].capture));
     for (uint32_t i = 0; i < replay.replayer_count; i++) {
         stats_add(stats, "port_drops", replayers[i].to_nic.lost);
         nic_seconds += replayers[i].nic_seconds;

@@ -1,6 +1,7 @@
 """Captures and variables as people keep them."""
 
 import gzip
+import struct
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from control_plane.config_file import read_config
 from control_plane.errors import UsageError
 from control_plane.suricata_vars import read_suricata_vars
-from tests.cli.samples import assert_one_line_error, traffic
+from tests.cli.samples import assert_one_line_error, datagram, traffic
 from tests.support.pcap import write_packets
 
 SURICATA_YAML = """\
@@ -39,6 +40,14 @@ def test_gzip_is_read_up_to_its_damage(run, fired, end, cause):
     Path("packed").write_bytes(gzip.compress(Path("test.pcap").read_bytes())[:-8] + end)
     assert f"its gzip stream is {cause}" in run(capture="packed", check=True).stderr
     assert fired() == [2, 1]
+
+
+def test_a_snap_length_is_pointed_out(run, fired):
+    frame = datagram(b"a probe, and more").frame()
+    header = write_packets(Path("cut"), []).read_bytes()
+    Path("cut").write_bytes(header + struct.pack("<4I", 1, 0, 49, len(frame)) + frame[:49])
+    assert "snap length had cut, inspected only up to there: 1" in run(capture="cut").stderr
+    assert fired() == [2]
 
 
 @pytest.fixture

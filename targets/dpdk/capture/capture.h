@@ -36,6 +36,9 @@ const char *capture_problem(const struct capture *capture);
  */
 bool capture_failed(const struct capture *capture);
 
+/* How many frames so far a snap length had cut. */
+uint64_t capture_cut_frames(const struct capture *capture);
+
 /* In bytes as they are stored. The size of a pipe is 0. */
 uint64_t capture_position(const struct capture *capture);
 uint64_t capture_size(const struct capture *capture);

@@ -160,7 +160,15 @@ struct capture *capture_open(const char *path, char error[CAPTURE_ERROR_SIZE])
 
 bool capture_next(struct capture *capture, struct capture_frame *frame)
 {
-    return capture->next(capture, frame) || (capture->folder && folder_next(capture, frame));
+    if (!capture->next(capture, frame) && !(capture->folder && folder_next(capture, frame)))
+        return false;
+    capture->cut_frames += frame->length < frame->wire_length;
+    return true;
+}
+
+uint64_t capture_cut_frames(const struct capture *capture)
+{
+    return capture->cut_frames;
 }
 
 const char *capture_problem(const struct capture *capture)

@@ -28,6 +28,7 @@ struct capture {
     uint32_t interface_capacity;
     uint64_t latest_nanoseconds;
 
+    uint64_t cut_frames;
     struct folder *folder; /* NULL for a single file. */
 
     bool failed;
