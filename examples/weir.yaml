@@ -1,0 +1,7 @@
+# The settings of weir.service: inline between two ports, with the rules of suricata-update.
+ports: [eth1, eth2]
+ips: true
+rules: /var/lib/suricata/rules
+log-dir: /var/log/weir
+vars:
+  HOME_NET: [10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16]
