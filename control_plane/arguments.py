@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
+from control_plane.agilio.firmware_flags import add_firmware_flags
 from control_plane.errors import UsageError
 from control_plane.settings import CHECKSUM_MODES, FAILURE_MODES, TARGETS
 
@@ -169,6 +170,15 @@ def _add_check_flags(parser: _Parser) -> None:
     _add_rule_flags(parser, required=False)
 
 
+def _add_plan_flags(parser: _Parser) -> None:
+    _add_rule_flags(parser, required=True)
+    add_firmware_flags(parser, "the card's model, or all")
+    _add_path(parser, "-r", "--read", metavar="CAPTURE", help="traffic to estimate throughput for")
+    _add_switch(parser, "--midstream", "treat flows whose start was missed as established")
+    parser.add_argument("-k", "--checksums", choices=CHECKSUM_MODES, help="as for run")
+    _add_json(parser)
+
+
 def _add_policy_commands(parser: _Parser) -> None:
     _add_commands(
         parser,
@@ -200,5 +210,6 @@ def parse_arguments(arguments: Sequence[str]) -> dict[str, Any]:
         ("status", "show the state and counters of the running instance", _add_status_flags),
         ("flows", "list the flows that it tracks", _add_flows_flags),
         ("tables", "list the entries of its P4 tables", _add_tables_flags),
+        ("plan", "show a card's memory, and an estimate of its throughput", _add_plan_flags),
     )
     return vars(parser.parse_args(arguments))

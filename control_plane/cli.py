@@ -124,6 +124,11 @@ def _run(flags: dict[str, Any]) -> int:
 
 
 def _operate(command: str, flags: dict[str, Any]) -> int:
+    if command == "plan":
+        from control_plane.plan_command import plan
+
+        plan(flags)
+        return 0
     if command == "check":
         from control_plane.check_command import check_policy
 

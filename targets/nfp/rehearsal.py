@@ -3,7 +3,6 @@
 The translated P4 program and the host matcher are the real ones.
 """
 
-import argparse
 import json
 import os
 import struct
@@ -15,14 +14,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from control_plane.pipeline_entries import initial_entries
-from dfa_compiler.bundle import Buffer, Bundle, CompiledRules
+from dfa_compiler.bundle import Buffer, CompiledRules
 from dfa_compiler.image import ByteOrder
-from dfa_compiler.model import CompileError
 from targets.installed import built_file
 from targets.nfp import images, sources, symbols
-from targets.nfp.cards import CARDS, LATENCY_CYCLES, Region, find_card
-from targets.nfp.placement import Placement, place
+from targets.nfp.cards import LATENCY_CYCLES, Region
+from targets.nfp.placement import Placement
 
 _DOUBLE = symbols.ROOT / "targets/nfp/double"
 _DOUBLE_SOURCES = ("card.c", "intrinsics.c", "memory.c", "threads.c")
@@ -182,26 +179,3 @@ def _run(*command: object) -> None:
         raise RehearsalError(f"{command[0]} is missing; `make` provides it") from None
     if done.returncode:
         raise RehearsalError(done.stderr.strip() or f"{command[0]} ended with {done.returncode}")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m targets.nfp.rehearsal", description=__doc__)
-    parser.add_argument("bundle", type=Path, help="from this release's `weir compile`")
-    parser.add_argument("capture", type=Path)
-    parser.add_argument("--card", choices=CARDS, default="beryllium")
-    arguments = parser.parse_args()
-    try:
-        bundle = Bundle(arguments.bundle)
-        if not bundle.is_current:
-            raise CompileError(f"{bundle.path} is from another release; compile it again")
-        rules = bundle.compiled()
-        with tempfile.TemporaryDirectory() as name:
-            double = build_double(place(find_card(arguments.card)), Path(name))
-            load = Load(rules, initial_entries(rules, enforce=False))
-            print(json.dumps(rehearse(double, [load], arguments.capture, Path(name)), indent=2))
-    except (CompileError, RehearsalError, OSError) as error:
-        sys.exit(f"error: {error}")
-
-
-if __name__ == "__main__":
-    main()

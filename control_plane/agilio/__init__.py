@@ -1,0 +1,1 @@
+"""Runs Weir on an Agilio card, through the commands of its SDK. None of it has met either."""
