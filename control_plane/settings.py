@@ -9,7 +9,7 @@ from control_plane.errors import UsageError
 
 CHECKSUM_MODES = ("all", "none")
 FAILURE_MODES = ("open", "closed")
-TARGETS = ("dpdk", "bmv2")
+TARGETS = ("dpdk", "bmv2", "nfp")
 STANDARD_INPUT = Path("-")
 EVE_LOG = "eve.json"
 STATS_FILE = "stats.json"

@@ -131,7 +131,7 @@ def _lock(descriptor: int, kind: int) -> bool:
     return True
 
 
-def _parent() -> Path:
+def runs_folder() -> Path:
     if chosen := os.environ.get("WEIR_RUN_DIR"):
         return Path(chosen).absolute()
     if os.geteuid() == 0:
@@ -146,12 +146,12 @@ def _namespace() -> str:
 
 
 def _instances() -> list[RunFolder]:
-    return [RunFolder(path) for path in sorted(_parent().glob("[0-9]*-" + "[0-9a-f]" * 8))]
+    return [RunFolder(path) for path in sorted(runs_folder().glob("[0-9]*-" + "[0-9a-f]" * 8))]
 
 
 def make_run_folder(ports: Sequence[str]) -> RunFolder:
     """The same ports in the same network namespace always get the same folder."""
-    parent = _parent()
+    parent = runs_folder()
     parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     status = parent.stat()
     if status.st_uid != os.geteuid() or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
@@ -172,7 +172,7 @@ def neighbours() -> list[RunFolder]:
 def find_instance() -> RunFolder:
     running = neighbours() or [each for each in _instances() if each.is_in_use()]
     if not running:
-        raise CommandError(f"no `weir run -i` of this user is running (looked in {_parent()})")
+        raise CommandError(f"no `weir run -i` of this user is running (looked in {runs_folder()})")
     if len(running) > 1:
         choices = ", ".join(f"unix:{each.p4runtime_socket}" for each in running)
         raise CommandError(f"several instances are running; choose with --p4runtime: {choices}")

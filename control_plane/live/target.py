@@ -81,4 +81,8 @@ def choose_target(settings: RunSettings, folder: RunFolder) -> Target:
         from control_plane.bmv2.target import Bmv2Target
 
         return Bmv2Target(settings, folder)
+    if settings.target == "nfp":
+        from control_plane.agilio.target import AgilioTarget
+
+        return AgilioTarget(settings, folder)
     return DpdkTarget(settings, folder)
