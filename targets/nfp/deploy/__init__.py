@@ -1,0 +1,1 @@
+"""`make firmware`, `make deploy` and `make undeploy`."""

@@ -1,0 +1,1 @@
+"""`make test-card`: probes what the code assumes of the SDK and the card."""
