@@ -8,7 +8,7 @@ the priority stands for the index, and the entry's match follows. A written valu
 
 import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, field
 
 from control_plane.p4_entries import (
     HEAD,
@@ -20,20 +20,21 @@ from control_plane.p4_entries import (
     encode_key,
     encode_number,
 )
+from dfa_compiler.record import record
 from p4src.p4info import Array, Schema, Table, weir_schema
 
 _DIGEST_HEAD = struct.Struct(">IQ")
 _PORT_WIDTH = 9
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Delete:
     """Removes an entry if it is there, or restores the program's default. The action is unused."""
 
     entry: TableEntry
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Clear:
     """Removes every entry of a table whose exact fields have these values."""
 
@@ -45,13 +46,13 @@ class Clear:
 Cells = int | range | None | TableEntry
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Count:
     packets: int = 0
     bytes: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Rates:
     """In the meter's unit, and for the rates a second."""
 
@@ -61,14 +62,14 @@ class Rates:
     peak_burst: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SetCounter:
     name: str
     cells: Cells
     value: Count = Count()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SetMeter:
     """Without rates the cells are always green. Many cells cost no more than one."""
 
@@ -77,20 +78,20 @@ class SetMeter:
     value: Rates | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SetRegister:
     name: str
     cells: Cells
     value: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Replica:
     port: int
     instance: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SetCloneSession:
     """No replicas removes the session. A `max_length` of 0 leaves clones whole."""
 
@@ -99,7 +100,7 @@ class SetCloneSession:
     max_length: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SetMulticastGroup:
     """No replicas removes the group."""
 
@@ -119,7 +120,7 @@ Change = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class DigestMessage:
     name: str
     nanoseconds: int

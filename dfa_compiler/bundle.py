@@ -7,6 +7,7 @@ the compiler that made them, so they can change shape without a new format.
 import functools
 import hashlib
 import json
+import mmap
 import os
 import struct
 import zlib
@@ -133,6 +134,16 @@ def _split(data: memoryview, sizes: list[Any]) -> Iterator[tuple[str, memoryview
         raise ValueError
 
 
+def _contents(path: Path) -> memoryview:
+    """Mapped, because a copy takes longer than the checksum."""
+    with path.open("rb") as file:
+        try:
+            flags = mmap.MAP_SHARED | mmap.MAP_POPULATE
+            return memoryview(mmap.mmap(file.fileno(), 0, flags, mmap.PROT_READ))
+        except (OSError, ValueError):
+            return memoryview(file.read())
+
+
 _MALFORMED = (ValueError, TypeError, KeyError, AttributeError, RecursionError, zlib.error)
 
 
@@ -141,7 +152,7 @@ class Bundle:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        data = memoryview(path.read_bytes())
+        data = _contents(path)
         manifest_size = self._check_envelope(data)
         body = data[_HEADER.size : -_TRAILER.size]
         try:

@@ -8,12 +8,14 @@ A Layout lists record types, which are dataclasses. It is the only definition of
 followed by the sections, each an array of one record type, aligned to 64 bytes.
 """
 
+import array
 import dataclasses
 import enum
 import functools
 import itertools
 import operator
 import struct
+import sys
 import typing
 import zlib
 from collections.abc import Iterable, Mapping
@@ -22,7 +24,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, NewType, TypeVar
 
 from dfa_compiler.record import record as value_record
 
-# A run from a bundle imports this module, and should not wait for NumPy.
+# Only classifiers need NumPy, which is slow to import.
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
@@ -34,6 +36,7 @@ U64 = NewType("U64", int)
 I64 = NewType("I64", int)
 
 SECTION_ALIGNMENT = 64
+_NATIVE_ORDER = "<" if sys.byteorder == "little" else ">"
 
 
 class Byte:
@@ -114,7 +117,7 @@ class Image:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._records: dict[type, list[Any]] = {record: [] for record in layout.sections}
-        self._arrays: dict[type, list[bytes | NDArray[Any]]] = {kind: [] for kind in SCALAR_CODES}
+        self._arrays: dict[type, list[bytes]] = {kind: [] for kind in SCALAR_CODES}
         self._scalars = dict.fromkeys(SCALAR_CODES, 0)
         self._shared: dict[type, dict[Any, Span[Any]]] = {
             kind: {(): Span()} for kind in layout.sections
@@ -148,10 +151,13 @@ class Image:
             span = self._shared_bytes[data] = self._add_scalars(Byte, data, len(data))
         return span
 
-    def add_array(self, kind: type[T], values: "NDArray[Any]") -> Span[T]:
-        return self._add_scalars(kind, values, values.size)
+    def add_array(self, kind: type[T], values: "memoryview | NDArray[Any]") -> Span[T]:
+        """A memoryview must have the format of `kind` already."""
+        code = SCALAR_CODES[kind]
+        data = (values if isinstance(values, memoryview) else values.astype(code)).tobytes()
+        return self._add_scalars(kind, data, len(data) // struct.calcsize(code))
 
-    def _add_scalars(self, kind: type[T], values: "bytes | NDArray[Any]", count: int) -> Span[T]:
+    def _add_scalars(self, kind: type[T], values: bytes, count: int) -> Span[T]:
         self._arrays[kind].append(values)
         first = self._scalars[kind]
         self._scalars[kind] = first + count
@@ -171,11 +177,12 @@ class Image:
 
     def _section(self, kind: type, order: ByteOrder) -> bytes:
         if kind in SCALAR_CODES:
-            dtype = order + SCALAR_CODES[kind]
-            return b"".join(
-                part if isinstance(part, bytes) else part.astype(dtype, copy=False).tobytes()
-                for part in self._arrays[kind]
-            )
+            data = b"".join(self._arrays[kind])
+            if order == _NATIVE_ORDER:
+                return data
+            swapped = array.array(SCALAR_CODES[kind], data)
+            swapped.byteswap()
+            return swapped.tobytes()
         pack = struct.Struct(order + _codes(kind)).pack
         paths = [path.removeprefix(".") for path in _number_paths(kind, "")]
         numbers = map(operator.attrgetter(*paths), self._records[kind])
