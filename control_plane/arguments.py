@@ -48,6 +48,12 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _rule_id(text: str) -> tuple[int | None, int]:
+    if match := re.fullmatch(r"(?:([0-9]{1,10}):)?([0-9]{1,10})", text):
+        return int(match[1]) if match[1] else None, int(match[2])
+    raise argparse.ArgumentTypeError(f"expected SID or GID:SID, not '{text}'")
+
+
 def _add_path(parser: _Parser, *flags: str, **options: Any) -> None:
     parser.add_argument(*flags, type=_path, **options)
 
@@ -139,6 +145,17 @@ def _add_run_flags(parser: _Parser) -> None:
     _add_path(parser, "--config", metavar="FILE", help="a YAML file of settings; flags win over it")
 
 
+def _add_explain_flags(parser: _Parser) -> None:
+    parser.add_argument("rule", type=_rule_id, metavar="SID", help="a sid, or GID:SID")
+    _add_rule_flags(parser, required=False)
+
+
+def _add_doctor_flags(parser: _Parser) -> None:
+    parser.add_argument(
+        "-i", "--interface", dest="ports", action="append", metavar="PORT", help="check this port"
+    )
+
+
 def _add_reload_flags(parser: _Parser) -> None:
     _add_rule_flags(parser, required=False)
     _add_instance_flags(parser)
@@ -205,6 +222,8 @@ def parse_arguments(arguments: Sequence[str]) -> dict[str, Any]:
         "command",
         ("compile", "compile rules into a bundle", _add_compile_flags),
         ("run", "inspect the packets of live ports or of a capture", _add_run_flags),
+        ("explain", "show how a rule is split between NIC and host, and why", _add_explain_flags),
+        ("doctor", "check what Weir needs of this machine", _add_doctor_flags),
         ("reload", "replace the running rules without a pause", _add_reload_flags),
         ("policy", "apply or check a policy file", _add_policy_commands),
         ("status", "show the state and counters of the running instance", _add_status_flags),

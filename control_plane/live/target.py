@@ -15,6 +15,10 @@ from control_plane.settings import RunSettings
 _DPDK_DEVICE = re.compile(r"net_|.*:")
 
 
+def is_dpdk_device(port: str) -> bool:
+    return bool(_DPDK_DEVICE.match(port))
+
+
 class Target(Protocol):
     def check_ports(self) -> None:
         """Raises CommandError for a mistake that shows without starting anything."""
@@ -41,7 +45,7 @@ class DpdkTarget:
     def check_ports(self) -> None:
         interfaces = {name for _, name in socket.if_nameindex()}
         for port in self._settings.ports:
-            if port not in interfaces and not _DPDK_DEVICE.match(port):
+            if port not in interfaces and not is_dpdk_device(port):
                 raise CommandError(f"-i {port}: there is no such interface")
 
     def nic_command(self) -> Sequence[str]:
