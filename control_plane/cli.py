@@ -124,12 +124,10 @@ def _run(flags: dict[str, Any]) -> int:
 
 
 def _operate(command: str, flags: dict[str, Any]) -> int:
-<<<<<<< Updated upstream
     if command == "plan":
         from control_plane.plan_command import plan
 
         plan(flags)
-=======
     if command == "doctor":
         from control_plane.doctor_command import doctor
 
@@ -138,7 +136,6 @@ def _operate(command: str, flags: dict[str, Any]) -> int:
         from control_plane.explain_command import explain
 
         explain(flags["rule"], flags.get("rules", ()), dict(flags.get("vars", ())))
->>>>>>> Stashed changes
         return 0
     if command == "check":
         from control_plane.check_command import check_policy
