@@ -128,6 +128,7 @@ def _operate(command: str, flags: dict[str, Any]) -> int:
         from control_plane.plan_command import plan
 
         plan(flags)
+        return 0
     if command == "doctor":
         from control_plane.doctor_command import doctor
 
