@@ -1,0 +1,24 @@
+#!/bin/sh
+# Installs the last commit with pip, by way of an sdist and a wheel, removes all the sources, and
+# runs the example from another folder.
+# Usage: check_install.sh CAPTURE
+set -eu
+
+capture=$(realpath "$1")
+rules=$(realpath examples/example.rules)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+mkdir "$work/source"
+git archive HEAD | tar -x -C "$work/source"
+cd "$work"
+python3 -m venv venv
+venv/bin/pip install --quiet --disable-pip-version-check build
+venv/bin/python -m build --outdir dist source >build.log 2>&1 || { cat build.log && exit 1; }
+venv/bin/pip install --quiet --disable-pip-version-check dist/*.whl
+rm -rf source dist
+
+venv/bin/weir doctor
+venv/bin/weir run -S "$rules" -r "$capture" -l logs --ips
+grep -q '"action":"blocked"' logs/eve.json
+venv/bin/weir plan -S "$rules" -r "$capture" >/dev/null
