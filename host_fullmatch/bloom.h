@@ -1,5 +1,5 @@
 /* Tells at which positions of some bytes a key may begin: a Bloom filter with one word for each
- * position. The key's first `width` bytes choose the word, and all four choose two bits in it. */
+ * position. The key's first `width` bytes choose the word, and all four choose three bits in it. */
 #ifndef WEIR_HOST_BLOOM_H
 #define WEIR_HOST_BLOOM_H
 
@@ -9,14 +9,19 @@
 
 #define KEY_BYTES 4u
 
-/* The most positions for one call, and the bytes that it may then read. */
+/* The most positions for one call. */
 #define SIFTED_POSITIONS 64u
-#define SIFTED_BYTES (SIFTED_POSITIONS + 8u)
+#define LONGEST_STRIDE 2u
+
+/* A call may read this much beyond its positions. */
+#define SIFTED_EXCESS 24u
+#define MOST_SIFTED_BYTES (SIFTED_POSITIONS * LONGEST_STRIDE + SIFTED_EXCESS)
 
 struct bloom {
     uint32_t *words;
     uint8_t width; /* 1 to 3. */
     uint8_t order; /* There are 2^order words, and it is 1 to 8 * width. */
+    uint8_t stride; /* From one position to the next. */
 };
 
 #define KEY_CASE_BITS UINT32_C(0x20202020)
@@ -40,7 +45,8 @@ static inline uint32_t bloom_word(const struct bloom *bloom, uint32_t key)
 static inline uint32_t bloom_bits(uint32_t key)
 {
     uint32_t hash = key * KEY_MULTIPLIER;
-    return UINT32_C(1) << (hash >> 27) | UINT32_C(1) << (hash >> 22 & 31);
+    return UINT32_C(1) << (hash >> 27) | UINT32_C(1) << (hash >> 22 & 31) |
+ UINT32_C(1) << (hash >> 4 & 31);
 }
 
 /* A bit for each of the first `positions` at which a key may begin. */

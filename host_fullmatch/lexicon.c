@@ -9,8 +9,8 @@
 #define MOST_ORDER 20u
 #define WORDS_FOR_A_LITERAL 2
 
-/* A literal that is shorter than a key fills its word, which then lets every position through. */
-#define WORDS_FOR_A_SHORT_LITERAL 64
+/* A literal that ends within its key fills its word, which then lets every position through. */
+#define WORDS_FOR_A_SHORT_LITERAL 32
 
 #define NEAR_BYTES 64
 #define LONGEST_NEAR_LITERAL 8
@@ -45,36 +45,60 @@ static bool is_a_run(uint32_t key)
            (uint16_t)(key >> 8) == key >> 16;
 }
 
-/* While it runs, the shelf's `starts` count the entries of each word. */
-static struct entry make_entry(const struct db_image *db, const struct census *census,
-                               const struct shelf *shelf, uint32_t number)
+/* While the shelf is filled, its `starts` count the entries of each word. */
+static uint64_t cost_of(const struct census *census, const struct shelf *shelf, uint32_t key)
 {
-    const struct db_literal *literal = &db->literal[number];
+    return (uint64_t)(census->counts[census_place(key)] + 1) *
+           (shelf->starts[bloom_word(&shelf->bloom, key)] + 1) *
+           (is_a_run(key) ? COST_OF_A_RUN : 1);
+}
+
+/* Where the cheapest run of keys begins that is one stride long. */
+static uint32_t choose_keys(const struct census *census, const struct shelf *shelf,
+                            const uint8_t *text, uint32_t length)
+{
+    uint32_t best = 0, stride = shelf->bloom.stride;
+    uint64_t least = UINT64_MAX;
+    for (uint32_t at = 0; at + stride - 1 + KEY_BYTES <= length; at++) {
+        uint64_t cost = 0;
+        for (uint32_t i = 0; i < stride; i++)
+            cost += cost_of(census, shelf, key_at(text + at + i));
+        if (cost < least) {
+            least = cost;
+            best = at;
+        }
+    }
+    return best;
+}
+
+static void add_entries(struct shelf *shelf, const struct db_image *db, const struct census *census,
+                        const struct db_literal *literal)
+{
     uint32_t length = literal->text.count;
     uint8_t text[DB_LONGEST_LITERAL] = {0};
     memcpy(text, db->byte + literal->text.first, length);
-
-    struct entry entry = {.literal = number, .check_at = NO_CHECK};
-    uint64_t least = UINT64_MAX;
-    for (uint32_t at = 0; at + KEY_BYTES <= length; at++) {
-        uint32_t key = key_at(text + at);
-        uint64_t cost = (uint64_t)(census->counts[census_place(key)] + 1) *
-                        (shelf->starts[bloom_word(&shelf->bloom, key)] + 1) *
-                        (is_a_run(key) ? COST_OF_A_RUN : 1);
-        if (cost < least) {
-            least = cost;
-            entry.key_at = at;
+    uint32_t first = choose_keys(census, shelf, text, length);
+    for (uint32_t at = first; at < first + shelf->bloom.stride; at++) {
+        struct entry entry = {
+            .key = key_at(text + at),
+            .literal = literal - db->literal,
+            .reach = RTE_MIN((uint64_t)literal->last_start + at, (uint64_t)ANY_REACH),
+            .key_at = at,
+        };
+        uint32_t word = bloom_word(&shelf->bloom, entry.key);
+        if (length - at >= KEY_BYTES) {
+            entry.check_at = 2 * at > length - KEY_BYTES ? 0 : length - KEY_BYTES;
+            entry.check = key_at(text + entry.check_at);
+            shelf->bloom.words[word] |= bloom_bits(entry.key);
+        } else {
+            entry.check_at = NO_CHECK;
+            entry.check = (UINT32_C(1) << 8 * (length - at)) - 1;
+            shelf->bloom.words[word] = UINT32_MAX;
         }
+        shelf->starts[word]++;
+        shelf->reach = RTE_MAX(shelf->reach, entry.reach);
+        shelf->entries[shelf->count++] = entry;
     }
-    entry.key = key_at(text + entry.key_at);
-    if (length >= KEY_BYTES) {
-        entry.check_at = 2u * entry.key_at > length - KEY_BYTES ? 0 : length - KEY_BYTES;
-        entry.check = key_at(text + entry.check_at);
-    } else {
-        entry.check = (UINT32_C(1) << 8 * length) - 1;
-    }
-    entry.reach = RTE_MIN((uint64_t)literal->last_start + entry.key_at, (uint64_t)ANY_REACH);
-    return entry;
 }
 
 static enum shelf_kind kind_of(const struct db_literal *literal)
@@ -101,16 +125,9 @@ static void fill_shelf(struct shelf *shelf, const struct db_image *db, const str
                        struct weir_span literals, enum shelf_kind kind)
 {
     struct bloom *bloom = &shelf->bloom;
-    DB_EACH (literal, db, literal, literals) {
-        if (kind_of(literal) != kind)
-            continue;
-        struct entry entry = make_entry(db, census, shelf, literal - db->literal);
-        uint32_t word = bloom_word(bloom, entry.key);
-        bloom->words[word] |= entry.check_at == NO_CHECK ? UINT32_MAX : bloom_bits(entry.key);
-        shelf->starts[word]++;
-        shelf->reach = RTE_MAX(shelf->reach, entry.reach);
-        shelf->entries[shelf->count++] = entry;
-    }
+    DB_EACH (literal, db, literal, literals)
+        if (kind_of(literal) == kind)
+            add_entries(shelf, db, census, literal);
     qsort_r(shelf->entries, shelf->count, sizeof *shelf->entries, by_word_then_reach, bloom);
     for (uint32_t word = 0, start = 0; word <= 1u << bloom->order; word++) {
         uint32_t entries = shelf->starts[word];
@@ -122,11 +139,11 @@ static void fill_shelf(struct shelf *shelf, const struct db_image *db, const str
 static bool add_shelf(struct volume *volume, const struct db_image *db, const struct census *census,
                       struct weir_span literals, enum shelf_kind kind)
 {
-    uint32_t width = WIDTHS[kind];
+    uint32_t width = WIDTHS[kind], stride = kind == SHELF_LONG ? LONGEST_STRIDE : 1;
     size_t count = 0, short_count = 0;
     DB_EACH (literal, db, literal, literals) {
         count += kind_of(literal) == kind;
-        short_count += kind_of(literal) == kind && literal->text.count < KEY_BYTES;
+        short_count += kind_of(literal) == kind && literal->text.count < KEY_BYTES + stride - 1;
     }
     if (count == 0)
         return true;
@@ -137,9 +154,9 @@ static bool add_shelf(struct volume *volume, const struct db_image *db, const st
 
     struct shelf *shelf = &volume->shelves[volume->shelf_count++];
     *shelf = (struct shelf){
-        .bloom = {calloc((size_t)1 << order, sizeof(uint32_t)), width, order},
+        .bloom = {calloc((size_t)1 << order, sizeof(uint32_t)), width, order, stride},
         .starts = calloc(((size_t)1 << order) + 1, sizeof(uint32_t)),
-        .entries = calloc(count, sizeof(struct entry)),
+        .entries = calloc(count * stride, sizeof(struct entry)),
     };
     if (!shelf->bloom.words || !shelf->starts || !shelf->entries)
         return false;

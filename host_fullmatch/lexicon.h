@@ -11,19 +11,19 @@
 
 struct entry {
     uint32_t key;
-    /* Another key of the literal, which spares most looks at its record. For a literal that is
-     * shorter than a key, the bits of `key` that count. */
+    /* Another key of the literal, which spares most looks at its record. For a literal that ends
+     * within `key`, the bits of `key` that count. */
     uint32_t check;
     uint32_t literal;
     uint16_t reach; /* The last position of the buffer at which the key can begin. */
     uint8_t key_at;
-    uint8_t check_at; /* NO_CHECK for a short literal. */
+    uint8_t check_at; /* NO_CHECK for such a one. */
 };
 
 struct shelf {
     struct bloom bloom;
     uint32_t reach; /* The greatest of its entries'. */
-    uint32_t count;
+    uint32_t count; /* Of the entries. A literal has one for each byte of the stride. */
     uint32_t *starts;      /* Of the entries for each word of the filter, and their end. */
     struct entry *entries; /* Those of one word are ordered by falling reach. */
 };

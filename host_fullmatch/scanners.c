@@ -93,21 +93,22 @@ static void look_up(const struct db_image *db, const struct shelf *shelf, const 
             confirm(db, &db->literal[entry->literal], scan, position - entry->key_at);
 }
 
-/* Finds the literals whose key begins in [from, end). */
+/* Finds the literals whose keys begin in [from, end). */
 static void sift(const struct db_image *db, const struct shelf *shelf, const struct scan *scan,
                  int64_t from, int64_t end)
 {
-    uint8_t last_bytes[SIFTED_BYTES];
-    for (; from < end; from += SIFTED_POSITIONS) {
+    uint8_t last_bytes[MOST_SIFTED_BYTES + SIFTED_EXCESS];
+    const int64_t stride = shelf->bloom.stride;
+    for (; from < end; from += SIFTED_POSITIONS * stride) {
+        int64_t span = RTE_MIN(end - from, SIFTED_POSITIONS * stride);
         const uint8_t *bytes = scan->bytes + from;
-        if (scan->length - from < SIFTED_BYTES) {
-            memset(last_bytes, 0, sizeof last_bytes);
+        if (scan->length - from < span + SIFTED_EXCESS) {
             bytes = memcpy(last_bytes, bytes, scan->length - from);
+            memset(last_bytes + (scan->length - from), 0, SIFTED_EXCESS);
         }
-        uint64_t hits =
-            bloom_sift(&shelf->bloom, bytes, RTE_MIN(end - from, (int64_t)SIFTED_POSITIONS));
+        uint64_t hits = bloom_sift(&shelf->bloom, bytes, stride == 1 ? span : (span + 1) / 2);
         for (; hits; hits &= hits - 1) {
-            uint32_t at = __builtin_ctzll(hits);
+            int64_t at = __builtin_ctzll(hits) * stride;
             look_up(db, shelf, scan, from + at, key_at(bytes + at));
         }
     }
@@ -124,7 +125,8 @@ static void scan_shelf(const struct db_image *db, const struct shelf *shelf,
     } else if (shelf->count <= MOST_SOUGHT_LITERALS &&
                end >= (int64_t)shelf->count * POSITIONS_FOR_A_SEARCH) {
         for (uint32_t i = 0; i < shelf->count; i++)
-            seek(db, &db->literal[shelf->entries[i].literal], scan);
+            if (shelf->entries[i].key_at % shelf->bloom.stride == 0)
+                seek(db, &db->literal[shelf->entries[i].literal], scan);
     } else {
         sift(db, shelf, scan, 0, end);
     }
