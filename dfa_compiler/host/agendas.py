@@ -1,5 +1,6 @@
 """Files each protocol rule under its rarest literal, in the buffer where that must be."""
 
+import functools
 import itertools
 import math
 from collections import Counter, defaultdict
@@ -7,41 +8,23 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dfa_compiler.host import layout
-from dfa_compiler.host.boilerplate import is_boilerplate
+from dfa_compiler.host.boilerplate import FEW_VALUES, is_boilerplate
 from dfa_compiler.host.finders import Finders, service_bits
 from dfa_compiler.host.literals import Literal, required_literals
 from dfa_compiler.host.sources import add_source
 from dfa_compiler.host.stages import BODIES, rule_stage, source_stage
 from dfa_compiler.image import Image
 from dfa_compiler.inspection import Fact
-from dfa_compiler.model import BufferTests, Rule
+from dfa_compiler.model import BufferTests, Content, Rule, Transform
 from dfa_compiler.protocols import TRAITS, Buffer, Service, Stage, with_carriers
 
 _DIRECTIONS = (Fact.TO_SERVER, Fact.TO_CLIENT)
 _BODY_BY_DIRECTION = (Buffer.HTTP_REQUEST_BODY, Buffer.HTTP_RESPONSE_BODY)
-
-_FEW_VALUES = frozenset(
-    {
-        Buffer.HTTP_METHOD,
-        Buffer.HTTP_PROTOCOL,
-        Buffer.HTTP_STAT_CODE,
-        Buffer.HTTP_STAT_MSG,
-        Buffer.HTTP_HEADER_NAMES,
-        Buffer.HTTP_ACCEPT,
-        Buffer.HTTP_ACCEPT_ENC,
-        Buffer.HTTP_ACCEPT_LANG,
-        Buffer.HTTP_CONNECTION,
-        Buffer.HTTP_CONTENT_TYPE,
-        Buffer.TLS_VERSION,
-        Buffer.DNS_OPCODE,
-        Buffer.SSH_PROTO,
-    }
-)
-"""Most traffic has the same few values in these, however long they are."""
+_WATCHABLE = frozenset(it for it in Buffer if TRAITS[it].services and it is not Buffer.TLS_STATE)
 
 _EARLY_BYTES = 64
 _MOST_BITS = 64
-_MOST_BITS_OF_FEW_VALUES = 16
+_MOST_BITS_OF_FEW = 16
 _BITS_FOR_TWICE_THE_RULES = 4
 _MOST_CROWDING = 12
 """A literal that many rules name is likely to be common in traffic too."""
@@ -56,63 +39,83 @@ class _Choice(NamedTuple):
     is_fast_pattern: bool
 
 
+_Watched = tuple[Buffer, tuple[Transform, ...], int]
+"""A source, and a direction."""
+
+
 def add_agendas(image: Image, finders: Finders, rules: Sequence[Rule]) -> None:
     choices = {n: _choices(rule) for n, rule in enumerate(rules) if rule.needs_transaction}
     uses = Counter((it.tests.buffer, it.literal.text) for some in choices.values() for it in some)
 
     def merit(choice: _Choice) -> tuple[bool, bool, float]:
         buffer, literal = choice.tests.buffer, choice.literal
-        has_few_values = buffer in _FEW_VALUES
-        is_all = literal.most_size == len(literal.text)
-        is_unusual = (is_all and not has_few_values) or not is_boilerplate(literal.text)
-        rarity = literal.rarity
         crowding = _BITS_FOR_TWICE_THE_RULES * math.log2(uses[buffer, literal.text])
-        bits = min(rarity, _MOST_BITS_OF_FEW_VALUES if has_few_values else _MOST_BITS)
-        is_trusted = choice.is_fast_pattern and rarity >= _TRUSTED_BITS
-        return is_unusual, is_trusted, bits - min(crowding, _MOST_CROWDING)
+        bits = min(literal.rarity, _MOST_BITS_OF_FEW if buffer in FEW_VALUES else _MOST_BITS)
+        return _is_unusual(choice), _is_trusted(choice), bits - min(crowding, _MOST_CROWDING)
 
-    watched: dict[tuple[BufferTests, int], dict[Literal, list[int]]] = defaultdict(dict)
+    watched: dict[_Watched, dict[Literal, list[int]]] = defaultdict(dict)
     plain: dict[tuple[Service, int, Stage], list[int]] = defaultdict(list)
     for number, some in choices.items():
         rule = rules[number]
         best = some[0] if len(some) == 1 else max(some, key=merit, default=None)
-        for direction in _directions(rule):
+        for direction in _directions(rule.needs):
             if best:
-                source = BufferTests(best.tests.buffer, best.tests.transforms)
-                watched[source, direction].setdefault(best.literal, []).append(number)
+                by_literal = watched[best.tests.buffer, best.tests.transforms, direction]
+                by_literal.setdefault(best.literal, []).append(number)
             else:
                 for service in _services(rule):
                     plain[service, direction, rule_stage(rule)].append(number)
 
     # A response's body is its file, so one scan serves both.
-    if (files := watched.get((BufferTests(Buffer.FILE_DATA), 1))) is not None:
-        bodies = watched.pop((BufferTests(Buffer.HTTP_RESPONSE_BODY), 1), {})
-        for literal, numbers in bodies.items():
+    if (files := watched.get((Buffer.FILE_DATA, (), 1))) is not None:
+        for literal, numbers in watched.pop((Buffer.HTTP_RESPONSE_BODY, (), 1), {}).items():
             files.setdefault(literal, []).extend(numbers)
 
     watches: dict[tuple[Service, int, Stage], list[layout.Watch]] = defaultdict(list)
-    for (source, direction), by_literal in sorted(watched.items(), key=lambda it: -len(it[1])):
-        watch = layout.Watch(
-            add_source(image, source.buffer, source.transforms), finders.scanner(by_literal)
-        )
-        for service in TRAITS[source.buffer].services:
-            watches[service, direction, source_stage(source)].append(watch)
+    for (buffer, transforms, direction), by_literal in watched.items():
+        watch = layout.Watch(add_source(image, buffer, transforms), finders.scanner(by_literal))
+        for service in TRAITS[buffer].services:
+            watches[service, direction, source_stage(BufferTests(buffer, transforms))].append(watch)
     for key in itertools.product(Service, range(len(_DIRECTIONS)), Stage):
         watch_span = image.add_all(layout.Watch, watches[key])
         image.append(layout.Agenda(watch_span, finders.refs(plain[key])))
     image.append(_demand(image, rules))
 
 
+def _is_unusual(choice: _Choice) -> bool:
+    literal = choice.literal
+    is_all = literal.most_size == len(literal.text) and choice.tests.buffer not in FEW_VALUES
+    return is_all or not is_boilerplate(literal.text)
+
+
+def _is_trusted(choice: _Choice) -> bool:
+    return choice.is_fast_pattern and choice.literal.rarity >= _TRUSTED_BITS
+
+
 def _choices(rule: Rule) -> list[_Choice]:
-    choices = []
-    for tests in rule.buffers:
-        if TRAITS[tests.buffer].services and tests.buffer is not Buffer.TLS_STATE:
-            is_whole = tests.buffer not in BODIES
-            literals = required_literals(tests.tests, has_size=is_whole, has_end=is_whole)
-            choices += [_Choice(tests, *it) for it in literals]
+    """Those that could be the best."""
     if rule.payload:
         # Its raw tests wait for the literal, by when their bytes may have left the window.
+        choices = _literals_of(rule.buffers)
         return list(filter(_comes_early, choices)) or choices
+    for tests in rule.buffers:
+        for test in tests.tests:
+            if type(test) is Content and test.fast_pattern:
+                fast = _literals_of((tests,), only_fast=True)
+                if fast and _is_trusted(fast[0]) and _is_unusual(fast[0]):
+                    return fast[:1]
+    return _literals_of(rule.buffers)
+
+
+def _literals_of(buffers: Sequence[BufferTests], *, only_fast: bool = False) -> list[_Choice]:
+    choices = []
+    for tests in buffers:
+        if tests.buffer in _WATCHABLE:
+            is_whole = tests.buffer not in BODIES
+            for literal, is_fast_pattern in required_literals(
+                tests.tests, has_size=is_whole, has_end=is_whole, only_fast=only_fast
+            ):
+                choices.append(_Choice(tests, literal, is_fast_pattern))
     return choices
 
 
@@ -120,9 +123,9 @@ def _comes_early(choice: _Choice) -> bool:
     return choice.tests.buffer not in BODIES or choice.literal.last_start < _EARLY_BYTES
 
 
-def _directions(rule: Rule) -> list[int]:
-    named = [direction for direction, fact in enumerate(_DIRECTIONS) if fact in rule.needs]
-    return named or [0, 1]
+@functools.cache
+def _directions(needs: Fact) -> tuple[int, ...]:
+    return tuple(number for number, fact in enumerate(_DIRECTIONS) if fact in needs) or (0, 1)
 
 
 def _services(rule: Rule) -> frozenset[Service]:
@@ -138,7 +141,7 @@ def _demand(image: Image, rules: Sequence[Rule]) -> layout.Demand:
         services |= _services(rule)
         if not rule.needs_transaction:
             continue
-        for direction in _directions(rule):
+        for direction in _directions(rule.needs):
             for tests in rule.buffers:
                 buffers[tests.buffer] |= 1 << direction
             # Its raw tests may hold only in the body, which must then not be skipped.

@@ -1,5 +1,26 @@
 """What most clients and servers say. A rule that could be found by anything else should be."""
 
+from dfa_compiler.protocols import Buffer
+
+FEW_VALUES = frozenset(
+    {
+        Buffer.HTTP_METHOD,
+        Buffer.HTTP_PROTOCOL,
+        Buffer.HTTP_STAT_CODE,
+        Buffer.HTTP_STAT_MSG,
+        Buffer.HTTP_HEADER_NAMES,
+        Buffer.HTTP_ACCEPT,
+        Buffer.HTTP_ACCEPT_ENC,
+        Buffer.HTTP_ACCEPT_LANG,
+        Buffer.HTTP_CONNECTION,
+        Buffer.HTTP_CONTENT_TYPE,
+        Buffer.TLS_VERSION,
+        Buffer.DNS_OPCODE,
+        Buffer.SSH_PROTO,
+    }
+)
+"""Most traffic has the same few values in these, however long they are."""
+
 _USUAL = b"\0".join(
     (
         b"get / http/1.1\r\nhost: www.",

@@ -50,14 +50,18 @@ def add_candidate_indexes(image: Image, finders: Finders, rules: Sequence[Rule])
             if rule.protocol in (Protocol.IP, protocol) and direction_needed in (0, direction)
         ]
         literal, is_rare = _best_literal(rule)
+        if literal and is_rare:
+            for group in homes:
+                group.by_literal[literal].append(number)
+            continue
         addresses = min(rule.source.addresses, rule.destination.addresses, key=_address_count)
         ports = min(rule.source.ports, rule.destination.ports, key=_size)
-        if not is_rare and _address_count(addresses) <= _FEW_ADDRESSES:
+        if _address_count(addresses) <= _FEW_ADDRESSES:
             by_v4[addresses.v4].append(number)
             by_v6[_prefixes(addresses.v6)].append(number)
             continue
         for group in homes:
-            if not is_rare and _size(ports) <= _FEW_PORTS:
+            if _size(ports) <= _FEW_PORTS:
                 group.by_ports[ports].append(number)
             elif literal:
                 group.by_literal[literal].append(number)

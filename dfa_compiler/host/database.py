@@ -4,12 +4,14 @@ import dataclasses
 import functools
 import hashlib
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from dfa_compiler import model
 from dfa_compiler.collector import collector_paused
 from dfa_compiler.flowbits import number_flowbits
 from dfa_compiler.host import layout
 from dfa_compiler.host.agendas import add_agendas
+from dfa_compiler.host.boilerplate import FEW_VALUES
 from dfa_compiler.host.candidates import add_candidate_indexes
 from dfa_compiler.host.finders import Finders
 from dfa_compiler.host.program import add_buffer_program, add_program
@@ -17,6 +19,7 @@ from dfa_compiler.host.sources import add_source
 from dfa_compiler.host.stages import FILES, rule_stage
 from dfa_compiler.image import U64, Byte, Image, Index, Span
 
+_NOTHING: Span[Any] = Span()
 _NO_STATE_USES = layout.StateUses(Span(), Span(), Span())
 _BIT_TESTS = (model.FlowbitVerb.IS_SET, model.FlowbitVerb.IS_NOT_SET)
 
@@ -51,16 +54,14 @@ class _RuleWriter:
         self._image = image
         self._flowbit_indexes = flowbits
         self._endpoints: dict[model.Endpoint, layout.Endpoint] = {}
+        self._label = functools.cache(self._text)
+        self._entry = functools.cache(self._new_entry)
         self._metadata = functools.cache(self._new_metadata)
         self._source = functools.cache(functools.partial(add_source, image))
         self._buffer_tests: dict[model.BufferTests, layout.BufferTest] = {}
 
     def rule(self, rule: model.Rule) -> layout.Rule:
-        fields = (
-            layout.FieldTest(test.field, test.low, test.high, test.mask, test.negated)
-            for test in rule.fields
-        )
-        buffers = (self._buffer_test(rule, tests) for tests in rule.buffers)
+        buffers = [self._buffer_test(rule, tests) for tests in rule.buffers]
         raw_part = dataclasses.replace(rule, buffers=()) if rule.buffers and rule.payload else rule
         return layout.Rule(
             needs=rule.needs,
@@ -68,38 +69,52 @@ class _RuleWriter:
             bidirectional=rule.bidirectional,
             source=self._endpoint(rule.source),
             destination=self._endpoint(rule.destination),
-            fields=self._image.add_all(layout.FieldTest, fields),
+            fields=self._fields(rule.fields) if rule.fields else _NOTHING,
             state_tests=self._state_uses(rule, are_tests=True),
             program=add_program(self._image, rule),
             buffers=self._image.append_all(layout.BufferTest, buffers),
             stage=rule_stage(rule),
-            is_for_each_file=any(tests.buffer in FILES for tests in rule.buffers),
-            shares_variables=any(
-                isinstance(test, model.ByteExtract | model.ByteMath) for test in rule.payload
-            ),
+            is_for_each_file=not FILES.isdisjoint([tests.buffer for tests in rule.buffers]),
+            shares_variables=bool(rule.payload)
+            and any(isinstance(test, model.ByteExtract | model.ByteMath) for test in rule.payload),
             signature=self._image.append(self._signature(rule)),
             protocol=rule.protocol,
         )
 
+    def _fields(self, tests: Iterable[model.FieldTest]) -> Span[layout.FieldTest]:
+        fields = (layout.FieldTest(it.field, it.low, it.high, it.mask, it.negated) for it in tests)
+        return self._image.add_all(layout.FieldTest, fields)
+
     def _buffer_test(self, rule: model.Rule, tests: model.BufferTests) -> layout.BufferTest:
+        # Tests of the other buffers seldom repeat, and hashing them costs more than it saves.
+        if tests.buffer not in FEW_VALUES:
+            return self._new_buffer_test(rule, tests)
         if (record := self._buffer_tests.get(tests)) is None:
-            program = add_buffer_program(self._image, rule, tests.tests)
-            source = self._source(tests.buffer, tests.transforms)
-            record = self._buffer_tests[tests] = layout.BufferTest(source, program)
+            record = self._buffer_tests[tests] = self._new_buffer_test(rule, tests)
         return record
 
-    def _new_metadata(self, entry: tuple[str, str]) -> layout.Metadata:
-        return layout.Metadata(*map(self._text, entry))
+    def _new_buffer_test(self, rule: model.Rule, tests: model.BufferTests) -> layout.BufferTest:
+        program = add_buffer_program(self._image, rule, tests.tests)
+        return layout.BufferTest(self._source(tests.buffer, tests.transforms), program)
 
-    def _signature(self, rule: model.Rule) -> layout.Signature:
-        limit = rule.threshold
-        thresholds = (
-            [layout.Threshold(limit.kind, limit.track, limit.count, limit.seconds)] if limit else []
-        )
+    def _new_entry(self, entry: tuple[str, str]) -> layout.Metadata:
+        return layout.Metadata(*map(self._label, entry))
+
+    def _new_metadata(self, entries: tuple[tuple[str, str], ...]) -> Span[layout.Metadata]:
+        return self._image.append_all(layout.Metadata, map(self._entry, entries))
+
+    def _threshold(self, limit: model.Threshold) -> Span[layout.Threshold]:
+        record = layout.Threshold(limit.kind, limit.track, limit.count, limit.seconds)
+        return self._image.add_all(layout.Threshold, (record,))
+
+    def _suppressions(self, rule: model.Rule) -> Span[layout.Suppression]:
         suppressions = (
             layout.Suppression(it.track, self._endpoint(model.Endpoint(it.addresses)))
             for it in rule.suppressions
         )
+        return self._image.add_all(layout.Suppression, suppressions)
+
+    def _signature(self, rule: model.Rule) -> layout.Signature:
         return layout.Signature(
             gid=rule.gid,
             sid=rule.sid,
@@ -111,13 +126,13 @@ class _RuleWriter:
             bypass=rule.bypass,
             address_only=rule.address_only,
             target=rule.target,
-            threshold=self._image.add_all(layout.Threshold, thresholds),
-            suppressions=self._image.add_all(layout.Suppression, suppressions),
+            threshold=self._threshold(rule.threshold) if rule.threshold else _NOTHING,
+            suppressions=self._suppressions(rule) if rule.suppressions else _NOTHING,
             changes=self._state_uses(rule, are_tests=False),
             message=self._text(rule.message),
-            classtype=self._text(rule.classtype),
-            category=self._text(rule.category),
-            metadata=self._image.append_all(layout.Metadata, map(self._metadata, rule.metadata)),
+            classtype=self._label(rule.classtype),
+            category=self._label(rule.category),
+            metadata=self._metadata(rule.metadata),
         )
 
     def _text(self, text: str) -> Span[Byte]:

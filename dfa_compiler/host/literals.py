@@ -56,7 +56,7 @@ class Literal(NamedTuple):
 
 
 def required_literals(
-    tests: Sequence[PayloadTest], *, has_size: bool, has_end: bool
+    tests: Sequence[PayloadTest], *, has_size: bool, has_end: bool, only_fast: bool = False
 ) -> list[tuple[Literal, bool]]:
     """Each literal that a match needs in the buffer, and whether it is the `fast_pattern`.
 
@@ -70,8 +70,10 @@ def required_literals(
             if test.negated:
                 continue
             starts = _starts(test, cursor)
-            is_last = test.ends_with or (number < len(tests) and tests[number] == _AT_THE_END)
-            found.append((_literal(test, starts, is_last and has_end, sizes), test.fast_pattern))
+            if test.fast_pattern or not only_fast:
+                is_last = test.ends_with or (number < len(tests) and tests[number] == _AT_THE_END)
+                literal = _literal(test, starts, is_last and has_end, sizes)
+                found.append((literal, test.fast_pattern))
             cursor = starts and (starts[0] + len(test.pattern), starts[1] + len(test.pattern))
         elif isinstance(test, Base64Decode):
             break

@@ -13,6 +13,7 @@ from dfa_compiler.image import I64, U64, Image, Span
 _QUOTE_OR_ESCAPE = re.compile(rb"\\Q.*?(?:\\E|\Z)|\\.", re.DOTALL)
 _ALL_BITS = 2**64 - 1
 _MOST_BASE64_BYTES = 65535
+_CONTENT = Keyword.CONTENT
 _NO_PROGRAM = layout.Program(Span(), layout.NO_STEP, anchored=False, negates=False)
 
 
@@ -45,6 +46,17 @@ def _add_steps(
     cursor_is_read = False
     awaited_slots: set[int] = set()
     for test in reversed(tests):
+        if type(test) is model.Content and _is_constant(test):
+            # Nearly all tests are such, and need little of what follows.
+            relative, negated = test.relative, test.negated
+            record: int = _add_content(image, test)
+            steps.append(
+                layout.Step(
+                    _CONTENT, record, relative, negated, cursor_is_read, bool(awaited_slots)
+                )
+            )
+            cursor_is_read = relative or (cursor_is_read and negated)
+            continue
         keyword, record = _add_test(image, test)
         relative = _is_relative(test)
         negated = getattr(test, "negated", False)
@@ -97,17 +109,25 @@ def _values(test: model.PayloadTest) -> tuple[model.Value | None, ...]:
             return test.number.size, test.number.offset
 
 
+def _is_constant(content: model.Content) -> bool:
+    return type(content.start) is not model.Variable and type(content.span) is not model.Variable
+
+
+def _add_content(image: Image, test: model.Content) -> int:
+    content = layout.Content(
+        _operand(test.start or 0),
+        _operand(layout.UNBOUNDED if test.span is None else test.span),
+        image.add_bytes(test.pattern.lower() if test.nocase else test.pattern),
+        test.nocase,
+        test.ends_with,
+    )
+    return image.append(content)
+
+
 def _add_test(image: Image, test: model.PayloadTest) -> tuple[Keyword, int]:
     match test:
         case model.Content():
-            content = layout.Content(
-                _operand(test.start or 0),
-                _operand(layout.UNBOUNDED if test.span is None else test.span),
-                image.add_bytes(test.pattern.lower() if test.nocase else test.pattern),
-                test.nocase,
-                test.ends_with,
-            )
-            return Keyword.CONTENT, image.append(content)
+            return _CONTENT, _add_content(image, test)
         case model.Pcre():
             return Keyword.PCRE, add_regex(image, test.pattern, test.options).first
         case model.Size():
