@@ -27,7 +27,8 @@ AVX2 static __m256i key_bytes(int stride)
 
 AVX2 static __m256i hash_keys(const uint8_t *bytes, size_t stride, __m256i order)
 {
-    __m256i text = _mm256_loadu2_m128i((const void *)(bytes + LANES / 2 * stride), (const void *)bytes);
+    __m256i text =
+        _mm256_loadu2_m128i((const void *)(bytes + LANES / 2 * stride), (const void *)bytes);
     __m256i keys = _mm256_shuffle_epi8(text, order);
     keys |= _mm256_srli_epi32(keys, 1) & _mm256_set1_epi32(KEY_CASE_BITS);
     return _mm256_mullo_epi32(keys, _mm256_set1_epi32((int)KEY_MULTIPLIER));

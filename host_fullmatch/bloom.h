@@ -19,8 +19,8 @@
 
 struct bloom {
     uint32_t *words;
-    uint8_t width; /* 1 to 3. */
-    uint8_t order; /* There are 2^order words, and it is 1 to 8 * width. */
+    uint8_t width;  /* 1 to 3. */
+    uint8_t order;  /* There are 2^order words, and it is 1 to 8 * width. */
     uint8_t stride; /* From one position to the next. */
 };
 
@@ -46,7 +46,7 @@ static inline uint32_t bloom_bits(uint32_t key)
 {
     uint32_t hash = key * KEY_MULTIPLIER;
     return UINT32_C(1) << (hash >> 27) | UINT32_C(1) << (hash >> 22 & 31) |
- UINT32_C(1) << (hash >> 4 & 31);
+           UINT32_C(1) << (hash >> 4 & 31);
 }
 
 /* A bit for each of the first `positions` at which a key may begin. */

@@ -3,6 +3,7 @@
 #include <rte_common.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #define CENSUS_ORDER 18
 #define LEAST_ORDER 4u
@@ -11,6 +12,8 @@
 
 /* A literal that ends within its key fills its word, which then lets every position through. */
 #define WORDS_FOR_A_SHORT_LITERAL 32
+
+#define HUGE_PAGE ((size_t)2 << 20)
 
 #define NEAR_BYTES 64
 #define LONGEST_NEAR_LITERAL 8
@@ -45,12 +48,11 @@ static bool is_a_run(uint32_t key)
            (uint16_t)(key >> 8) == key >> 16;
 }
 
-/* While the shelf is filled, its `starts` count the entries of each word. */
+/* While the shelf is filled, its `starts` count the entries of each bucket. */
 static uint64_t cost_of(const struct census *census, const struct shelf *shelf, uint32_t key)
 {
     return (uint64_t)(census->counts[census_place(key)] + 1) *
-           (shelf->starts[bloom_word(&shelf->bloom, key)] + 1) *
-           (is_a_run(key) ? COST_OF_A_RUN : 1);
+           (shelf->starts[shelf_bucket(shelf, key)] + 1) * (is_a_run(key) ? COST_OF_A_RUN : 1);
 }
 
 /* Where the cheapest run of keys begins that is one stride long. */
@@ -95,7 +97,7 @@ static void add_entries(struct shelf *shelf, const struct db_image *db, const st
             entry.check = (UINT32_C(1) << 8 * (length - at)) - 1;
             shelf->bloom.words[word] = UINT32_MAX;
         }
-        shelf->starts[word]++;
+        shelf->starts[shelf_bucket(shelf, entry.key)]++;
         shelf->reach = RTE_MAX(shelf->reach, entry.reach);
         shelf->entries[shelf->count++] = entry;
     }
@@ -114,30 +116,33 @@ static const uint8_t WIDTHS[SHELF_KINDS] = {
     [SHELF_SHORT] = 2,     [SHELF_LONG] = 3,
 };
 
-static int by_word_then_reach(const void *left, const void *right, void *bloom)
+static int by_bucket_then_reach(const void *left, const void *right, void *shelf)
 {
     const struct entry *a = left, *b = right;
-    int words = (int)bloom_word(bloom, a->key) - (int)bloom_word(bloom, b->key);
-    return words ? words : b->reach - a->reach;
+    int buckets = (int)shelf_bucket(shelf, a->key) - (int)shelf_bucket(shelf, b->key);
+    return buckets ? buckets : b->reach - a->reach;
 }
 
-static void fill_shelf(struct shelf *shelf, const struct db_image *db, const struct census *census,
-                       struct weir_span literals, enum shelf_kind kind)
+static size_t word_count(const struct shelf *shelf)
 {
-    struct bloom *bloom = &shelf->bloom;
-    DB_EACH (literal, db, literal, literals)
-        if (kind_of(literal) == kind)
-            add_entries(shelf, db, census, literal);
-    qsort_r(shelf->entries, shelf->count, sizeof *shelf->entries, by_word_then_reach, bloom);
-    for (uint32_t word = 0, start = 0; word <= 1u << bloom->order; word++) {
-        uint32_t entries = shelf->starts[word];
-        shelf->starts[word] = start;
-        start += entries;
-    }
+    return (size_t)1 << shelf->bloom.order;
 }
 
-static bool add_shelf(struct volume *volume, const struct db_image *db, const struct census *census,
-                      struct weir_span literals, enum shelf_kind kind)
+static size_t start_count(const struct shelf *shelf)
+{
+    return word_count(shelf) / WORDS_IN_A_BUCKET + 1;
+}
+
+static size_t tables_size(const struct shelf *shelf)
+{
+    size_t size = (word_count(shelf) + start_count(shelf)) * sizeof(uint32_t) +
+                  shelf->count * sizeof(struct entry);
+    return RTE_ALIGN_CEIL(size, RTE_CACHE_LINE_SIZE);
+}
+
+/* Returns the size of its tables, or 0 if the volume needs no such shelf. */
+static size_t plan_shelf(struct volume *volume, const struct db_image *db,
+                         struct weir_span literals, enum shelf_kind kind)
 {
     uint32_t width = WIDTHS[kind], stride = kind == SHELF_LONG ? LONGEST_STRIDE : 1;
     size_t count = 0, short_count = 0;
@@ -146,7 +151,7 @@ static bool add_shelf(struct volume *volume, const struct db_image *db, const st
         short_count += kind_of(literal) == kind && literal->text.count < KEY_BYTES + stride - 1;
     }
     if (count == 0)
-        return true;
+        return 0;
     size_t wanted = RTE_MAX(WORDS_FOR_A_LITERAL * count, WORDS_FOR_A_SHORT_LITERAL * short_count);
     uint32_t order = LEAST_ORDER;
     while (order < RTE_MIN(8 * width, MOST_ORDER) && (size_t)1 << order < wanted)
@@ -154,14 +159,56 @@ static bool add_shelf(struct volume *volume, const struct db_image *db, const st
 
     struct shelf *shelf = &volume->shelves[volume->shelf_count++];
     *shelf = (struct shelf){
-        .bloom = {calloc((size_t)1 << order, sizeof(uint32_t)), width, order, stride},
-        .starts = calloc(((size_t)1 << order) + 1, sizeof(uint32_t)),
-        .entries = calloc(count * stride, sizeof(struct entry)),
-    };
-    if (!shelf->bloom.words || !shelf->starts || !shelf->entries)
+        .bloom = {NULL, width, order, stride}, .kind = kind, .count = count * stride};
+    return tables_size(shelf);
+}
+
+static void fill_shelf(struct shelf *shelf, uint32_t *tables, const struct db_image *db,
+                       const struct census *census, struct weir_span literals)
+{
+    shelf->bloom.words = tables;
+    shelf->entries = (struct entry *)(tables + word_count(shelf));
+    shelf->starts = (uint32_t *)(shelf->entries + shelf->count);
+    shelf->count = 0;
+    DB_EACH (literal, db, literal, literals)
+        if (kind_of(literal) == shelf->kind)
+            add_entries(shelf, db, census, literal);
+    qsort_r(shelf->entries, shelf->count, sizeof *shelf->entries, by_bucket_then_reach, shelf);
+    for (uint32_t bucket = 0, start = 0; bucket < start_count(shelf); bucket++) {
+        uint32_t entries = shelf->starts[bucket];
+        shelf->starts[bucket] = start;
+        start += entries;
+    }
+}
+
+static bool fill_shelves(struct lexicon *lexicon)
+{
+    const struct db_image *db = lexicon->db;
+    struct census *census = calloc(1, sizeof *census);
+    if (!census)
         return false;
-    fill_shelf(shelf, db, census, literals, kind);
+    take_census(census, db);
+    uint32_t *tables = lexicon->tables;
+    for (uint32_t i = 0; i < db->scanner_count; i++) {
+        struct volume *volume = &lexicon->volumes[i];
+        for (uint32_t j = 0; j < volume->shelf_count; j++) {
+            fill_shelf(&volume->shelves[j], tables, db, census, db->scanner[i].literals);
+            tables += tables_size(&volume->shelves[j]) / sizeof *tables;
+        }
+    }
+    free(census);
     return true;
+}
+
+/* Large tables are read at random, which would cost a walk of the page tables each time. */
+static void *allocate_tables(size_t size)
+{
+    size_t unit = size > HUGE_PAGE / 8 ? HUGE_PAGE : RTE_CACHE_LINE_SIZE;
+    size = RTE_ALIGN_CEIL(size + 1, unit);
+    void *tables = aligned_alloc(unit, size);
+    if (tables && unit == HUGE_PAGE)
+        (void)madvise(tables, size, MADV_HUGEPAGE);
+    return tables ? memset(tables, 0, size) : NULL;
 }
 
 struct lexicon *lexicon_open(const struct db_image *db)
@@ -171,15 +218,12 @@ struct lexicon *lexicon_open(const struct db_image *db)
     if (!lexicon)
         return NULL;
     lexicon->db = db;
-    struct census *census = calloc(1, sizeof *census);
-    bool is_whole = census;
-    if (census)
-        take_census(census, db);
-    for (uint32_t i = 0; is_whole && i < db->scanner_count; i++)
-        for (enum shelf_kind kind = 0; is_whole && kind < SHELF_KINDS; kind++)
-            is_whole = add_shelf(&lexicon->volumes[i], db, census, db->scanner[i].literals, kind);
-    free(census);
-    if (is_whole)
+    size_t size = 0;
+    for (uint32_t i = 0; i < db->scanner_count; i++)
+        for (enum shelf_kind kind = 0; kind < SHELF_KINDS; kind++)
+            size += plan_shelf(&lexicon->volumes[i], db, db->scanner[i].literals, kind);
+    lexicon->tables = allocate_tables(size);
+    if (lexicon->tables && fill_shelves(lexicon))
         return lexicon;
     lexicon_close(lexicon);
     return NULL;
@@ -187,13 +231,7 @@ struct lexicon *lexicon_open(const struct db_image *db)
 
 void lexicon_close(struct lexicon *lexicon)
 {
-    for (uint32_t i = 0; lexicon && i < lexicon->db->scanner_count; i++) {
-        struct volume *volume = &lexicon->volumes[i];
-        for (uint32_t j = 0; j < volume->shelf_count; j++) {
-            free(volume->shelves[j].bloom.words);
-            free(volume->shelves[j].starts);
-            free(volume->shelves[j].entries);
-        }
-    }
+    if (lexicon)
+        free(lexicon->tables);
     free(lexicon);
 }

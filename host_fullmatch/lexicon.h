@@ -20,14 +20,6 @@ struct entry {
     uint8_t check_at; /* NO_CHECK for such a one. */
 };
 
-struct shelf {
-    struct bloom bloom;
-    uint32_t reach; /* The greatest of its entries'. */
-    uint32_t count; /* Of the entries. A literal has one for each byte of the stride. */
-    uint32_t *starts;      /* Of the entries for each word of the filter, and their end. */
-    struct entry *entries; /* Those of one word are ordered by falling reach. */
-};
-
 /* Short literals hit often, so those that lie near the start are looked for only there. */
 enum shelf_kind {
     SHELF_NEAR_BYTE,
@@ -38,6 +30,22 @@ enum shelf_kind {
     SHELF_KINDS,
 };
 
+struct shelf {
+    struct bloom bloom;
+    enum shelf_kind kind;
+    uint32_t reach;        /* The greatest of its entries'. */
+    uint32_t count;        /* Of the entries. A literal has one for each byte of the stride. */
+    uint32_t *starts;      /* Of the entries of each bucket, and their end. */
+    struct entry *entries; /* Those of one bucket are ordered by falling reach. */
+};
+
+#define WORDS_IN_A_BUCKET 4
+
+static inline uint32_t shelf_bucket(const struct shelf *shelf, uint32_t key)
+{
+    return bloom_word(&shelf->bloom, key) / WORDS_IN_A_BUCKET;
+}
+
 /* One scanner's. */
 struct volume {
     uint32_t shelf_count;
@@ -46,6 +54,7 @@ struct volume {
 
 struct lexicon {
     const struct db_image *db;
+    void *tables; /* Of all shelves. */
     struct volume volumes[];
 };
 

@@ -84,7 +84,7 @@ static bool has_keys(const struct entry *entry, const struct scan *scan, uint32_
 static void look_up(const struct db_image *db, const struct shelf *shelf, const struct scan *scan,
                     uint32_t position, uint32_t key)
 {
-    const uint32_t *starts = shelf->starts + bloom_word(&shelf->bloom, key);
+    const uint32_t *starts = shelf->starts + shelf_bucket(shelf, key);
     uint32_t distance = distance_of(scan, position);
     for (const struct entry *entry = shelf->entries + starts[0], *end = shelf->entries + starts[1];
          entry < end && entry->reach >= distance; entry++)
@@ -107,6 +107,10 @@ static void sift(const struct db_image *db, const struct shelf *shelf, const str
             memset(last_bytes + (scan->length - from), 0, SIFTED_EXCESS);
         }
         uint64_t hits = bloom_sift(&shelf->bloom, bytes, stride == 1 ? span : (span + 1) / 2);
+        for (uint64_t rest = hits; rest; rest &= rest - 1) {
+            uint32_t key = key_at(bytes + __builtin_ctzll(rest) * stride);
+            __builtin_prefetch(shelf->entries + shelf->starts[shelf_bucket(shelf, key)]);
+        }
         for (; hits; hits &= hits - 1) {
             int64_t at = __builtin_ctzll(hits) * stride;
             look_up(db, shelf, scan, from + at, key_at(bytes + at));

@@ -26,7 +26,8 @@ static void the_vector_and_plain_ways_agree(void **state)
             words[i] = next_random();
         for (size_t i = 0; i < sizeof bytes; i++)
             bytes[i] = next_random();
-        const struct bloom bloom = {words, 1 + round % 3, 1 + next_random() % 8, 1 + next_random() % LONGEST_STRIDE};
+        const struct bloom bloom = {words, 1 + round % 3, 1 + next_random() % 8,
+                                    1 + next_random() % LONGEST_STRIDE};
         uint32_t positions = 1 + round % SIFTED_POSITIONS;
         uint64_t hits = bloom_sift(&bloom, bytes, positions);
         assert_int_equal(hits, bloom_sift_plainly(&bloom, bytes, positions));
