@@ -39,12 +39,17 @@ def negation(text: str) -> tuple[bool, str]:
     return (True, text[1:].lstrip()) if text[:1] == "!" else (False, text.lstrip())
 
 
+def refuse_curly_quotes(text: str) -> None:
+    """Around a value, where a web page or a word processor has put them."""
+    if text.startswith(_CURLY_QUOTES) or text.endswith(_CURLY_QUOTES):
+        raise RuleError('curly quotes must be replaced by straight ones (")')
+
+
 def quoted(text: str) -> str:
     """What stands between the double quotes, with its escapes untouched."""
     if len(text) >= 2 and text[0] == '"' == text[-1]:
         return text[1:-1]
-    if text.startswith(_CURLY_QUOTES) or text.endswith(_CURLY_QUOTES):
-        raise RuleError('curly quotes must be replaced by straight ones (")')
+    refuse_curly_quotes(text)
     if not text.startswith('"'):
         raise RuleError(f"expected text in double quotes, found {shown(text)}")
     raise RuleError(
@@ -55,7 +60,11 @@ def quoted(text: str) -> str:
 
 def unquoted(text: str) -> str:
     """A value whose quotes are optional."""
-    return quoted(text).strip() if text[:1] == '"' else text
+    if text[:1] == '"':
+        return quoted(text).strip()
+    if not text.isascii():
+        refuse_curly_quotes(text)
+    return text
 
 
 def hexadecimal(text: str) -> bytes:

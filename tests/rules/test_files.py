@@ -70,6 +70,18 @@ def test_broken_lines(load, line, cause):
     assert cause in refused.reason
 
 
+@pytest.mark.parametrize(
+    "option", ["content:<a; b>", "tls.subject:!<a>", "filename:<a>", "flowbits:set,<a>"]
+)
+def test_curly_quotes_never_become_part_of_a_value(refusal, option):
+    assert "curly quotes" in refusal(option.replace("<", "\u201c").replace(">", "\u201d") + ";")
+
+
+def test_a_block_comment_in_utf_16(load):
+    text = "#begin\nalert tcp (sid:1;)\n#end\nalert tcp (sid:2;)\n"
+    assert [rule.sid for rule in load(text.encode("utf-16")).rules] == [2]
+
+
 def test_the_highest_rev_of_a_sid_wins(load):
     options = ["rev:1;", 'rev:2; msg:"wins";', "rev:2;", "gid:2;"]
     loaded = load("\n".join(f"alert {ANY} (sid:1; {text})" for text in options))

@@ -27,6 +27,7 @@ from dfa_compiler.rules.keywords import (
     thresholds,
     transforms,
 )
+from dfa_compiler.rules.values import refuse_curly_quotes
 
 KEYWORDS: dict[str, Keyword] = {
     **buffers.KEYWORDS,
@@ -60,6 +61,7 @@ def keywords_of(dialect: Dialect) -> dict[str, Keyword]:
 def refuse_keyword(name: str) -> NoReturn:
     if name in unsupported.KEYWORDS or unsupported.is_protocol_keyword(name):
         raise RuleError(f"keyword {shown(name)} is not supported")
+    refuse_curly_quotes(name)
     if '"' in name:
         raise RuleError(
             f"{shown(name)} is no keyword: a ':' is missing, or a ';' in quotes needs a backslash"

@@ -6,7 +6,7 @@ from dfa_compiler.model import Flowbit, FlowbitVerb
 from dfa_compiler.rules.draft import Draft, Keyword
 from dfa_compiler.rules.errors import RuleError, shown
 from dfa_compiler.rules.text import readable
-from dfa_compiler.rules.values import arguments, choice
+from dfa_compiler.rules.values import arguments, choice, refuse_curly_quotes
 
 VERBS = {
     "isset": FlowbitVerb.IS_SET,
@@ -35,6 +35,7 @@ def _flowbits(draft: Draft, text: str) -> None:
 
 
 def _uses(verb: FlowbitVerb, text: str) -> list[Flowbit]:
+    refuse_curly_quotes(text)
     if "|" in text and "&" in text:
         raise RuleError("'|' cannot be mixed with '&'")
     names = tuple(readable(name.strip()) for name in re.split(r"[|&]", text))
