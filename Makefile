@@ -24,6 +24,10 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 HALT_ON_ERROR := ASAN_OPTIONS=halt_on_error=1:abort_on_error=1 \
                  UBSAN_OPTIONS=halt_on_error=1:abort_on_error=1:print_stacktrace=1
+SANITIZED_TESTS := tests/cli tests/keywords tests/protocols tests/slow_path tests/streams
+
+# The live tests mostly wait, hence a process more than there are cores. A file's tests share fixtures.
+PYTEST = $(BIN)/pytest -q -n $$(($$(nproc) + 1)) --dist loadfile
 
 .PHONY: all run test lint check-vectorscan parity bench p4 clean venv dev-venv c-tests sanitized
 .PHONY: bench-live p4runtime-shell
@@ -44,8 +48,8 @@ test: dev-venv c-tests sanitized p4runtime-shell
 	$(BIN)/meson test -C $(RELEASE) --print-errorlogs
 	$(HALT_ON_ERROR) $(BIN)/meson test -C $(SANITIZE) --print-errorlogs --timeout-multiplier 4
 	$(HALT_ON_ERROR) WEIR_DPDK="$(CURDIR)/$(SANITIZE)/targets/dpdk/weir-dpdk" \
-	    $(BIN)/pytest -q -n 2 tests/cli tests/keywords tests/protocols tests/slow_path tests/streams
-	$(BIN)/pytest -q -n 2
+	    $(PYTEST) $(SANITIZED_TESTS)
+	$(PYTEST) $(addprefix --ignore=,$(SANITIZED_TESTS))
 
 # clang-tidy needs the generated headers, and so a build.
 lint: dev-venv c-tests

@@ -20,8 +20,9 @@ if [ ! -e "$folder/libhs.pc" ]; then
 fi
 
 [ -e "$folder/build/build.ninja" ] ||
-    meson setup "$folder/build" -Dtests=disabled -Ddebug=false -Dpkg_config_path="$folder"
-ninja -C "$folder/build"
+    meson setup "$folder/build" -Dtests=disabled -Ddebug=false -Doptimization=0 -Db_lto=false \
+        -Dpkg_config_path="$folder"
+ninja -C "$folder/build" targets/dpdk/weir-dpdk
 weir run "$@" -l "$folder/expected" >/dev/null
 
 export WEIR_DPDK="$folder/build/targets/dpdk/weir-dpdk" LD_LIBRARY_PATH="$libraries"
