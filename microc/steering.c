@@ -34,6 +34,10 @@ static int may_open_a_protocol(weir_job_ptr job, uint32_t start)
                         : *weir_frame_bytes(job->frame, message->payload_offset);
     uint32_t left;
 
+    /* Some servers pass over odd bytes before a request, and inline their answer tells too late. */
+    if (job->request->enforce && group->services >> WEIR_SERVICE_HTTP & 1 &&
+        message->protocol == WEIR_PROTOCOL_TCP && message->facts & WEIR_FACT_TO_SERVER)
+        return 1;
     for (left = group->openings.count; left; left--, opening++)
         if ((opening->port == NIC_ANY_PORT || opening->port == job->request->source_port ||
              opening->port == job->request->destination_port) &&

@@ -86,6 +86,13 @@ CASES = {
         f"{line!r} before the request": stream(client(line), ATTACK)
         for line in (b"QUIT\r\n", b"PROXY TCP4 10.0.0.1 10.0.0.2 1 2\r\n", b"HTTP/1.1 200\r\n\r\n")
     },
+    **{
+        f"the byte {byte:#x} before the method": stream(
+            client(bytes([byte]) + b"GET /evil HTTP/1.1\r\n")
+        )
+        for byte in (0x1C, 0x28, 0x85, 0xA0)
+    },
+    "a binary line before the request": stream(client(b"\xff\x01\r\n"), ATTACK),
     "SSH- with more than is kept": stream(
         client(b"SSH-\r\n", b"a: b\r\n" * 3000, b"\r\n"), response(b"no"), ATTACK
     ),
