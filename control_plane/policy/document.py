@@ -29,10 +29,19 @@ _KINDS = {
 }
 
 
+_OTHER_TOOLS_WORDS = {
+    **dict.fromkeys(("drop", "block", "reject"), "deny"),
+    **dict.fromkeys(("allow", "accept", "pass", "alert"), "permit"),
+}
+
+
 def nearest(name: object, known: Iterable[str]) -> str:
     """The end of a message about an unknown name."""
     by_lower_case = {each.lower(): each for each in known}
-    found = difflib.get_close_matches(str(name).lower(), by_lower_case, n=1, cutoff=0)
+    word = str(name).lower()
+    if _OTHER_TOOLS_WORDS.get(word) in by_lower_case:
+        word = _OTHER_TOOLS_WORDS[word]
+    found = difflib.get_close_matches(word, by_lower_case, n=1, cutoff=0)
     return f"the nearest is '{by_lower_case[found[0]]}'" if found else "none is defined"
 
 

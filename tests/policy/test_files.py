@@ -16,6 +16,7 @@ DENY = "policy:\n  - match: {sid: 1}\n    action: "
     ("text", "message"),
     [
         ("\npolcy: []", "1: unknown name 'polcy'; the nearest is 'policy'"),
+        (DENY + "drop", "3: unknown action 'drop'; the nearest is 'deny'"),
         (DENY + "denny", "3: unknown action 'denny'; the nearest is 'deny'"),
         ("policy:\n  - match: {sid: 1}\n    acton: deny", "3: unknown name 'acton'; the nearest"),
         ("policy:\n  - match: {sid: 1}", "2: 'action' is missing"),
