@@ -83,7 +83,8 @@ class HostKeeper:
         deadline = time.monotonic() + _START_SECONDS
         while True:
             try:
-                return self._catch_up()
+                self._catch_up()
+                return self._check_that_it_answers()
             except UnreachableError:
                 if time.monotonic() > deadline:
                     raise
@@ -98,12 +99,18 @@ class HostKeeper:
                 self._restore()
                 self._loaded_pid = pid
             self._send_tables()
+            if self._generations_to_free:
+                self._check_that_it_answers()
             for generation in list(self._generations_to_free):
                 self._loader.free_bank(generation)
                 self._generations_to_free.remove(generation)
             if self._must_reopen_logs:
                 self._asker.reopen_logs()
                 self._must_reopen_logs = False
+
+    def _check_that_it_answers(self) -> None:
+        """The loader would wait far longer for one that is stopped."""
+        self._asker.stats()
 
     def _restore(self) -> None:
         # It may be one that an earlier control plane loaded, whose banks are in use.
