@@ -35,7 +35,9 @@ def records(
     frame_number: int | None = None,
 ) -> Iterator[bytes]:
     """A line for each logged classifier in a match report."""
-    for name in policy.logged(report["classifier_id"], report["classes"]):
+    for name in policy.logged(
+        report["classifier_id"], report["classes"], report["rule_set"], report["classifier_matches"]
+    ):
         moment = _EPOCH + timedelta(microseconds=nanoseconds // 1000)
         record: dict[str, Any] = {"timestamp": moment.strftime("%Y-%m-%dT%H:%M:%S.%f%z")}
         if frame_number:

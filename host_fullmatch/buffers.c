@@ -5,6 +5,7 @@
 
 #include "host_fullmatch/keywords/headers.h"
 #include "host_fullmatch/keywords/transforms.h"
+#include "p4src/constants.h"
 
 /* The transformed values of one source, end to end. Their memory is kept for the next selection. */
 struct cache {
@@ -107,7 +108,7 @@ static bool transform_next(struct buffers *buffers, const struct db_source *sour
     size_t start = start_of(cache, cache->count);
     if (!make_room(cache, start + transforms_room(source->transforms, plain.length))) {
         buffers->counters->out_of_memory++;
-        buffers->suspect->header.failed = true;
+        buffers->suspect->header.failed |= WEIR_FAILED_RESOURCES;
         return false;
     }
     uint8_t *bytes = memcpy(cache->bytes + start, plain.data, plain.length);

@@ -5,11 +5,12 @@
 #include "host_fullmatch/keywords/flowbits.h"
 #include "host_fullmatch/keywords/flowint.h"
 #include "host_fullmatch/keywords/xbits.h"
+#include "p4src/constants.h"
 
 void inspection_run_out_of_memory(struct inspector *inspector)
 {
     inspector->counters->out_of_memory++;
-    inspector->now.suspect->header.failed = true;
+    inspector->now.suspect->header.failed |= WEIR_FAILED_RESOURCES;
 }
 
 struct flow *inspection_claim_flow(struct inspector *inspector)
@@ -75,7 +76,8 @@ static enum finding test_buffer(struct inspector *inspector, const struct db_buf
         gave_up |= search->budget < 0;
     }
     inspector->counters->search_limits += gave_up;
-    inspector->now.suspect->header.failed |= gave_up;
+    if (gave_up)
+        inspector->now.suspect->header.failed |= WEIR_FAILED_SEARCH_LIMIT;
     /* An absent one may yet come, as certificates do after the first state of a handshake. */
     bool may_change = index == 0 || inspector->db->source[test->source].changes;
     return may_change && !gave_up ? FINDING_NOT_YET : FINDING_NEVER;

@@ -5,6 +5,7 @@
 #include "host_fullmatch/keywords/flowbits.h"
 #include "host_fullmatch/transactions.h"
 #include "host_fullmatch/views.h"
+#include "p4src/constants.h"
 
 struct inspector *inspector_open(const struct host_config *config, bool expects_reloads,
                                  struct flows *flows, struct eve *eve, struct counters *counters)
@@ -93,7 +94,8 @@ static bool payload_matches(struct inspector *inspector, const struct db_rule *r
                  now->flow ? now->flow->spent[direction] : NULL, findings);
     inspector->counters->searches += findings->searches;
     inspector->counters->search_limits += findings->gave_up;
-    now->suspect->header.failed |= findings->gave_up && findings->match_count == 0;
+    if (findings->gave_up && findings->match_count == 0)
+        now->suspect->header.failed |= WEIR_FAILED_SEARCH_LIMIT;
     return findings->match_count > 0;
 }
 

@@ -63,7 +63,7 @@ static struct session *session_of(struct sequencer *sequencer, struct suspect *s
     if (flow && (flow->session = session_open(&sequencer->sessions)))
         return flow->session;
     sequencer->counters->out_of_memory++;
-    suspect->header.failed = true;
+    suspect->header.failed |= WEIR_FAILED_RESOURCES;
     return NULL;
 }
 
@@ -71,7 +71,7 @@ static void settle(struct sequencer *sequencer, struct suspect *suspect, struct 
 {
     if (window.length < window_size(suspect)) {
         sequencer->counters->missing_bytes += window_size(suspect) - window.length;
-        suspect->header.failed = true;
+        suspect->header.failed |= WEIR_FAILED_RESOURCES;
     }
     struct session *session = session_of(sequencer, suspect);
     if (session) {
@@ -198,7 +198,7 @@ void sequencer_take_suspect(struct sequencer *sequencer, struct suspect *suspect
         if (park(sequencer, suspect))
             return;
         sequencer->counters->parking_overflows++;
-        suspect->header.failed = true;
+        suspect->header.failed |= WEIR_FAILED_RESOURCES;
         /* Verdicts keep their order, so the earlier suspects can wait no longer. */
         if (flow)
             settle_all(sequencer, flow);

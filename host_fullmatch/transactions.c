@@ -6,6 +6,7 @@
 #include "host_fullmatch/actions.h"
 #include "host_fullmatch/pursuit.h"
 #include "host_fullmatch/views.h"
+#include "p4src/constants.h"
 
 #define MOST_PURSUIT_BYTES ((size_t)256 << 20)
 #define FIRST_LEADS 8
@@ -168,7 +169,8 @@ static bool payload_holds(struct inspector *inspector, const struct db_rule *rul
     views_search_again(&inspector->search, rule, now->suspect, now->window, &findings);
     inspector->counters->searches += findings.searches;
     inspector->counters->search_limits += findings.gave_up;
-    now->suspect->header.failed |= findings.gave_up && findings.match_count == 0;
+    if (findings.gave_up && findings.match_count == 0)
+        now->suspect->header.failed |= WEIR_FAILED_SEARCH_LIMIT;
     return findings.match_count > 0;
 }
 

@@ -97,7 +97,7 @@ static void receive(struct host *host, const uint8_t *message, uint32_t length,
         suspect.origin = slow_path_origin(host->slow_path, suspect.header.parcel);
         if (suspect.header.flow >= host->flows.handles || !suspect_parse(&suspect)) {
             host->counters.malformed_messages++;
-            suspect.header.failed = true;
+            suspect.header.failed |= WEIR_FAILED_RESOURCES;
         }
         sequencer_take_suspect(&host->sequencer, &suspect);
         break;

@@ -101,7 +101,8 @@ static void apply_verdict(weir_job_ptr job)
             flow->flags |= WEIR_FLOW_FAULTY;
     }
     if (message->failed && message->views & (WEIR_VIEW_STREAM | WEIR_VIEW_PROTOCOL) &&
-        !WEIR_FAILS_OPEN(job, WEIR_OPEN_HOST_OVERLOADED))
+        (message->failed & WEIR_FAILED_SEARCH_LIMIT ||
+         !WEIR_FAILS_OPEN(job, WEIR_OPEN_HOST_OVERLOADED)))
         flow->flags |= WEIR_FLOW_FAULTY;
 
     own->verdicts = (uint16_t)(message->ticket + 1);
@@ -144,7 +145,8 @@ void weir_accept_verdict(weir_job_ptr job)
 {
     const WEIR_LOCAL struct weir_host *message = job->message;
     /* A target may return the suspects that a dead host never read. They say nothing. */
-    int is_returned = message->failed && job->request->host_state == WEIR_HOST_DOWN;
+    int is_returned =
+        message->failed == WEIR_FAILED_RESOURCES && job->request->host_state == WEIR_HOST_DOWN;
     int is_late = 0;
 
     job->result->match_id = message->match_id;
@@ -161,7 +163,9 @@ void weir_accept_verdict(weir_job_ptr job)
     if (is_returned)
         WEIR_COUNT(job, HOST_DOWN);
     /* A late frame may repeat bytes that only a lost suspect had in its window. */
-    if (is_returned || is_late)
+    if (message->failed & WEIR_FAILED_SEARCH_LIMIT)
+        weir_refuse(job);
+    else if (is_returned || is_late)
         weir_fail(job, WEIR_OPEN_HOST_DOWN);
     else if (message->failed)
         weir_fail(job, WEIR_OPEN_HOST_OVERLOADED);

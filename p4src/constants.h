@@ -49,6 +49,11 @@
 #define WEIR_HELD_FROM(suspect) ((suspect)->client_wanted_from)
 #define WEIR_HELD_TO(suspect) ((suspect)->server_wanted_from)
 
+/* host_t.failed: why the host could not finish. A sender can make a search reach its limit at will,
+ * so that never fails open. */
+#define WEIR_FAILED_RESOURCES 0x1
+#define WEIR_FAILED_SEARCH_LIMIT 0x2
+
 /* The default classes, one for each rule action. */
 #define WEIR_CLASS_ALERT 0x1
 #define WEIR_CLASS_DROP 0x2

@@ -56,7 +56,7 @@ header host_t {
     bit<32> gates;
     bit<8> steer;
 
-    // Set in a verdict when the host could not finish its inspection.
+    // WEIR_FAILED_* bits, in a verdict whose inspection the host could not finish.
     bit<8> failed;
 
     // Numbers the suspects of a direction, so that the NIC notices a lost verdict.

@@ -16,6 +16,9 @@ struct match_report_t {
     bit<32> classes;
     bit<8> outcome;
     bit<64> microseconds;
+    bit<8> rule_set;
+    // Bit n: the set's n-th classifier matched.
+    bit<32> classifier_matches;
 }
 
 #define MATCH_KEY                                                       \
@@ -173,7 +176,8 @@ control Policy(inout headers_t hdr, inout metadata_t meta, inout standard_metada
                 1, {meta.source, meta.destination, hdr.request.source_port,
                     hdr.request.destination_port, hdr.request.protocol, meta.packet_match_id,
                     meta.classifier_id, meta.packet_classes, meta.outcome,
-                    NOW_MICROSECONDS(meta, standard)});
+                    NOW_MICROSECONDS(meta, standard), hdr.request.rule_set,
+                    hdr.result.classifier_matches});
         }
 
         if (hdr.request.enforce == 0) {

@@ -31,6 +31,24 @@ control SetDscp(inout headers_t hdr, in bit<6> dscp) {
     }
 }
 
+#define TCP_ACK 0x10
+#define TCP_URG 0x20
+
+// A receiver may take an urgent byte out of the stream, and so read what was never inspected.
+#define HIDES_A_BYTE(hdr)                                                      \
+    ((hdr.request.tcp_flags & (TCP_URG | TCP_ACK)) == (TCP_URG | TCP_ACK) &&   \
+     hdr.request.enforce != 0 && hdr.request.scope != SCOPE_NOTHING)
+
+control ClearUrgent(inout headers_t hdr) {
+    Adjust() adjust;
+
+    apply {
+        adjust.apply(hdr.tcp.checksum, 0xffff - TCP_URG + (bit<32>)(hdr.tcp.urgent ^ 0xffff));
+        hdr.tcp.flags = hdr.tcp.flags ^ TCP_URG;
+        hdr.tcp.urgent = 0;
+    }
+}
+
 // Gives a TCP or UDP packet a new source, or a new destination.
 control SetEndpoint(inout headers_t hdr, in metadata_t meta, in bit<1> is_source,
                     in bit<128> address, in bit<16> port) {

@@ -35,6 +35,7 @@ control WeirInspect(inout headers_t hdr, inout metadata_t meta,
     Dpi() dpi;
     RecallDiversion() recall_diversion;
     Policy() policy;
+    ClearUrgent() clear_urgent;
     SlowPath() slow_path;
     Delivery() delivery;
 
@@ -88,6 +89,14 @@ control WeirInspect(inout headers_t hdr, inout metadata_t meta,
         } else {
             if (!is_settled) {
                 policy.apply(hdr, meta, standard);
+                if (HIDES_A_BYTE(hdr) && meta.outcome == WEIR_OUTCOME_PERMITTED) {
+                    // What leaves for an offered packet is its fragments or its tunnel, unedited.
+                    if (meta.parcel != 0) {
+                        meta.outcome = WEIR_OUTCOME_FAULT;
+                    } else {
+                        clear_urgent.apply(hdr);
+                    }
+                }
             }
             if (meta.layer != WEIR_LAYER_NONE || meta.parcel != 0) {
                 slow_path.apply(hdr, meta);

@@ -8,7 +8,7 @@ from control_plane.policy import verdicts
 from control_plane.policy.matches import address_matches, key, port_matches
 from control_plane.policy.model import Action, Lasts, Policy, Statement
 from control_plane.policy.numbering import Ledger
-from control_plane.policy.scanning import FIRST_PRIORITY
+from control_plane.policy.scanning import FIRST_PRIORITY, classifier_sets
 from control_plane.policy.selectors import RuleIndex
 from control_plane.policy.targets import Targets
 from p4src import constants
@@ -20,7 +20,8 @@ _BITS = [1 << bit for bit in range(constants.FIRST_POLICY_CLASS, 32)]
 _SIDE_TABLES = {Action.MARK: "marking", Action.MIRROR: "mirroring"}
 _ID_MASK = 2**32 - 1
 
-# A packet reports one classifier's id, so others that it completes are known only by their class.
+# A digest has a bit for each of a set's first classifiers. Later ones are known by their class.
+_REPORTED_APART = 32
 _LOGGED_APART = 8
 
 
@@ -48,10 +49,17 @@ class Classes:
         self._decide(deciding, rules)
 
         logged = [name for name, pattern in policy.classifiers.items() if pattern.is_logged]
-        log_classes = {
-            name: f"log {name}" if position < _LOGGED_APART else "log"
-            for position, name in enumerate(logged)
+        late = {
+            name for names in classifier_sets(policy).values() for name in names[_REPORTED_APART:]
         }
+        logged_late = [name for name in logged if name in late]
+        log_classes = dict.fromkeys(logged, "log")
+        log_classes.update((name, f"log {name}") for name in logged_late[:_LOGGED_APART])
+        self.warnings = [
+            f"{policy.classifiers[name].where}: '{name}' may go unlogged when a packet has other"
+            f" matches too; put it among the first {_REPORTED_APART} classifiers of its rule set"
+            for name in logged_late[_LOGGED_APART:]
+        ]
         for name, log_class in log_classes.items():
             self._members[log_class].add(name)
 

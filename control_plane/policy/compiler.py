@@ -52,14 +52,18 @@ class CompiledPolicy:
                 f"{self.policy.classifiers[error.classifier.name].where}: {error}"
             ) from None
 
-    def logged(self, classifier_id: int, classes: int) -> list[str]:
+    def logged(
+        self, classifier_id: int, classes: int, rule_set: int = 0, matches: int = 0
+    ) -> list[str]:
         """The classifiers to log for a digest with these members."""
+        members = enumerate(self.classifiers.get(rule_set, ()))
+        named = {each.name for position, each in members if matches >> position & 1}
+        named.add(self.classifier_names.get(classifier_id, ""))
         sharing = Counter(self.log_classes.values())
         return [
             name
             for name, bit in self.log_classes.items()
-            if classes & bit
-            and (sharing[bit] == 1 or self.classifier_names.get(classifier_id) == name)
+            if classes & bit and (sharing[bit] == 1 or name in named)
         ]
 
 
@@ -113,7 +117,7 @@ def _compile(
         _classifiers(policy, classes, ids, set_numbers),
         {number: name for name, number in ids.items()},
         classes.logged,
-        warnings,
+        warnings + classes.warnings,
     )
 
 

@@ -51,6 +51,23 @@ def test_a_policy_on_a_capture(weir, run, stats, from_bundle):
     )
 
 
+def test_every_logged_classifier_of_a_packet_is_logged(run):
+    def logged(count):
+        lines = [f"  c{n}: {{pattern: '1234|x{n}y', log: true}}" for n in range(count)]
+        names = [f"c{n}" for n in reversed(range(count))]
+        lines += [f"rule-sets: {{odd: {{rules: none, classifiers: [{', '.join(names)}]}}}}"]
+        lines += ["select: [{protocol: udp, rule-set: odd}]"]
+        Path("policy.yaml").write_text("\n".join(["classifiers:", *lines]))
+        done = run("--policy", "policy.yaml", check=True)
+        records = map(json.loads, Path("logs/eve.json").read_text().splitlines())
+        return set(names) - {each["alert"]["signature"] for each in records}, done.stderr
+
+    assert logged(40) == (set(), "")
+    missing, warnings = logged(41)
+    assert missing == {"c8"}
+    assert "'c8' may go unlogged" in warnings
+
+
 def test_check(weir):
     assert "is valid" in weir("policy", "check", "policy.yaml", check=True).stdout
     Path("typo.yaml").write_text(POLICY.replace("trojan-activity", "trojan-activty"))

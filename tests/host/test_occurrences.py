@@ -6,6 +6,7 @@ import pytest
 
 from dfa_compiler.host import build_host_database
 from dfa_compiler.inspection import WINDOW_BYTES, View
+from p4src import constants
 from tests.host.host import parsed
 from tests.host.messages import Stream
 from tests.support.reference.payload import Sight, last_occurrence
@@ -106,7 +107,7 @@ def test_a_search_that_gives_up_fails_its_suspect(host):
         'content:"a"; byte_extract:1,0,n,relative; content:"a"; distance:0;'
         " byte_test:1,>,n,0,relative;"
     )
-    assert host.verdict(Stream().segment(b"a" * 9000)).failed
+    assert host.verdict(Stream().segment(b"a" * 9000)).failed == constants.FAILED_SEARCH_LIMIT
     assert host.counter("search_limits") == 1
 
 

@@ -153,3 +153,12 @@ def test_policy_apply_leaves_another_controllers_entry(site, wire, start):
     weir.command("policy", "apply", site.write("policy.yaml", ""))
     with Client(weir.status()["p4runtime"][0]) as controller:
         assert [record.entry for record in controller.read("block_source_v4")] == [foreign]
+
+
+def test_an_urgent_byte_reaches_the_server_in_its_place(site, wire):
+    site.inline(wire, "test.rules")
+    client, server = connect(wire, 7000)
+    client.send(b"an att!", socket.MSG_OOB)
+    client.sendall(b"ack")
+    client.shutdown(socket.SHUT_WR)
+    assert server.makefile("rb").read() == b"an att!ack"

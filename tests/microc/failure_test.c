@@ -127,6 +127,19 @@ TEST(a_failed_verdict_blocks_the_flow_only_when_closed)
     }
 }
 
+TEST(a_search_at_its_limit_never_fails_open)
+{
+    for (uint8_t state = WEIR_HOST_UP; state <= WEIR_HOST_OVERLOADED; state++) {
+        struct connection c = begin(WEIR_OPEN_HOST_DOWN | WEIR_OPEN_HOST_OVERLOADED);
+        struct packet suspect = send_text(&c, CLIENT, 0, "zygote!");
+
+        suspect.message.failed = WEIR_FAILED_SEARCH_LIMIT;
+        settings.host_state = state;
+        CHECK(is_refused(give_verdict(suspect)));
+        CHECK(is_refused(send_text(&c, CLIENT, 0, "zygote!")));
+    }
+}
+
 TEST(closed_refused_bytes_pass_only_once_they_are_judged)
 {
     for (int has_attack = 0; has_attack < 2; has_attack++) {
