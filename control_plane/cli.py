@@ -102,6 +102,8 @@ def _take_variables(path: Path, flags: dict[str, Any]) -> None:
 def _compile(flags: dict[str, Any]) -> int:
     from control_plane.compile_command import compile_bundle
 
+    # The process ends with the compilation, and a search of its remains takes half a second.
+    gc.disable()
     variables = dict(flags.get("vars", ()))
     compile_bundle(flags["rules"], variables, flags["output"], as_json="json" in flags)
     return 0

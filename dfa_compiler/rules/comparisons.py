@@ -1,5 +1,6 @@
 """Comparisons with a number, such as `<5`, `!80` or `3<>9`, as tests of a field."""
 
+import functools
 import re
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ class Bounds(NamedTuple):
     negated: bool = False
 
 
+@functools.lru_cache(maxsize=1024)
 def bounds(text: str, maximum: int, *, inclusive: bool = False) -> Bounds:
     """A range excludes both its ends, unless it is `inclusive` or Snort 3's `3<=>9`."""
     if ends := _RANGE.fullmatch(text):

@@ -55,7 +55,7 @@ class Draft:
     classtypes: list[str] = field(default_factory=list)
     priority: int | None = None
     target: Target = Target.NONE
-    metadata: list[tuple[str, str]] = field(default_factory=list)
+    metadata: tuple[tuple[str, str], ...] = ()
 
     keywords: set[str] = field(default_factory=set)
     """The names of the keywords read so far."""

@@ -86,7 +86,7 @@ def finish(draft: Draft, classes: Mapping[str, Classification]) -> Rule:
         category=classification.description,
         priority=classification.priority if draft.priority is None else draft.priority,
         target=draft.target,
-        metadata=tuple(draft.metadata),
+        metadata=draft.metadata,
     )
 
 

@@ -28,7 +28,7 @@ def escape_semicolons(body: str) -> str:
 
 def split_options(body: str) -> Options:
     """Lower-case names and their values, from the text after the opening parenthesis."""
-    pieces = _SEPARATOR.split(body) if "\\;" in body else body.split(";")
+    pieces = _SEPARATOR.split(body) if "\\" in body else body.split(";")
     closing = _CLOSING.search(body)
     is_usual = closing and closing.end() == len(body) and pieces[-1].strip() == ")"
     if is_usual and not pieces[0].lstrip().startswith(")"):

@@ -49,7 +49,8 @@ class _Reader:
         if kind := _UNREADABLE.get(source.data[:4]):
             raise CompileError(f"{path}: is {kind}; unpack it, or use a .tar.gz")
         self._bytes += len(source.data)
-        self._lines += max(source.data.count(b"\n"), source.data.count(b"\r"))
+        returns = source.data.count(b"\r") if b"\r" in source.data else 0
+        self._lines += max(source.data.count(b"\n"), returns)
         if self._lines > limits.LINES:
             raise CompileError(f"{path}: the rule files have more than {limits.LINES:,} lines")
         if not source.data.startswith(_TAR_MAGIC, _TAR_MAGIC_OFFSET):

@@ -58,7 +58,7 @@ def _without_comments(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, s
         if opened_at:
             _, end, line = line.partition("*/")
             opened_at = 0 if end else opened_at
-        if "/*" in line or ("#" in line and not line.endswith((";)", "; )"))):
+        if ("*" in line and "/*" in line) or ("#" in line and not line.endswith((";)", "; )"))):
             if any(found["open"] is not None for found in _TEXT_OR_COMMENT.finditer(line)):
                 opened_at = number
             line = _TEXT_OR_COMMENT.sub(lambda found: found["text"] or " ", line)

@@ -1,5 +1,6 @@
 """The small forms that keywords share: numbers, quoted text, choices and argument lists."""
 
+import functools
 import re
 from collections.abc import Collection, Mapping
 from typing import TypeVar
@@ -67,6 +68,7 @@ def unquoted(text: str) -> str:
     return text
 
 
+@functools.lru_cache(maxsize=1024)
 def hexadecimal(text: str) -> bytes:
     try:
         return bytes.fromhex("".join(text.replace(",", " ").split()))

@@ -43,26 +43,38 @@ def _content(draft: Draft, text: str) -> None:
 
 
 def add_content(draft: Draft, text: str, section: Section) -> None:
-    negated, text = negation(text)
-    draft.sections.add(Content(pattern(quoted(text)), False, negated), section)
+    data, negated = _read_content(text)
+    draft.sections.add(Content(data, False, negated), section)
     draft.content_modifiers.clear()
 
 
 @functools.lru_cache(maxsize=4096)
+def _read_content(text: str) -> tuple[bytes, bool]:
+    negated, text = negation(text)
+    return pattern(quoted(text)), negated
+
+
 def pattern(text: str) -> bytes:
     if text.isascii() and 0 < len(text) <= limits.PATTERN_BYTES and not _SPECIAL.search(text):
         return text.encode()
     parts = text.split("|")
     if len(parts) % 2 == 0:
         raise RuleError("a '|' is not closed; write the character itself as |7C|")
+    has_escapes = "\\" in text or '"' in text
     data = b"".join(
-        hexadecimal(part) if index % 2 else original_bytes(_ESCAPE_OR_QUOTE.sub(_unescape, part))
-        for index, part in enumerate(parts)
-        if part
+        [
+            hexadecimal(part) if index % 2 else _text_bytes(part, has_escapes)
+            for index, part in enumerate(parts)
+            if part
+        ]
     )
     if not 0 < len(data) <= limits.PATTERN_BYTES:
         raise RuleError(f"a pattern must have between 1 and {limits.PATTERN_BYTES:,} bytes")
     return data
+
+
+def _text_bytes(text: str, has_escapes: bool) -> bytes:
+    return original_bytes(_ESCAPE_OR_QUOTE.sub(_unescape, text) if has_escapes else text)
 
 
 def _unescape(escape: re.Match[str]) -> str:

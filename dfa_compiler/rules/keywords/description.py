@@ -36,13 +36,23 @@ def _gid(draft: Draft, text: str) -> None:
 
 
 def _rev(draft: Draft, text: str) -> None:
-    draft.rev = integer(unquoted(text), 0, U32)
+    draft.rev = _revision(text)
+
+
+@functools.lru_cache
+def _revision(text: str) -> int:
+    return integer(unquoted(text), 0, U32)
 
 
 def _classtype(draft: Draft, text: str) -> None:
+    draft.classtypes.append(_class_name(text))
+
+
+@functools.lru_cache
+def _class_name(text: str) -> str:
     if not _CLASS_NAME.fullmatch(text):
         raise RuleError(f"expected the name of a class, found {shown(text)}")
-    draft.classtypes.append(text.lower())
+    return text.lower()
 
 
 def _priority(draft: Draft, text: str) -> None:
@@ -58,7 +68,13 @@ def _target(draft: Draft, text: str) -> None:
 
 
 def _metadata(draft: Draft, text: str) -> None:
-    draft.metadata.extend(filter(None, map(_metadata_pair, _free_text(text).split(","))))
+    draft.metadata += _metadata_pairs(text)
+
+
+@functools.lru_cache(maxsize=256)
+def _metadata_pairs(text: str) -> tuple[tuple[str, str], ...]:
+    """Rules that were written on one day tend to have the same."""
+    return tuple(filter(None, map(_metadata_pair, _free_text(text).split(","))))
 
 
 @functools.lru_cache(maxsize=8192)
