@@ -37,7 +37,7 @@ class IdleBank:
 
     def filter(self, changes: Sequence[Change]) -> list[Change]:
         """Returns what the card must be told."""
-        told = []
+        told: list[Change] = []
         for each in changes:
             entry = each.entry
             if entry.table == _SWITCH and entry.parameters["generation"] % 2 == self.number:

@@ -190,10 +190,10 @@ def rtecli(home, state, words):
     if subject == "design-load":
         given = only_options(words, "-f -p -c")
         return load_design(home, state, json.loads(Path(given["-f"]).read_text()))
+    design = state["design"] or refuse("no design is loaded")
     if subject == "design-unload":
         state["design"] = None
         return None
-    design = state["design"] or refuse("no design is loaded")
     if subject == "config-reload":
         config = json.loads(Path(only_options(words, "-c")["-c"]).read_text())
         reset_tables(state)

@@ -36,7 +36,9 @@ def undeploy(shell: Shell, record: Record) -> None:
     if record.is_loaded:
         remedy = f"read {SERVICE_LOG}; `systemctl start {SERVICE}` if the server has ended"
         with shell.step("unload the firmware", remedy):
-            shell.do(sdk.command("rtecli", "design-unload"), "rtecli")
+            # After a load that failed there may be nothing to unload.
+            unload = shell.do if record.card_ports else shell.do_if_possible
+            unload(sdk.command("rtecli", "design-unload"), "rtecli")
             record.is_loaded = False
             _save(shell, record)
     with shell.step("give the card back to the kernel", "read `dmesg`, and try again"):
