@@ -36,6 +36,7 @@ def test_the_new_rules_are_active_on_return_and_bad_ones_change_nothing(site, wi
     site.write("other.rules", rule("third", 3, source="$BAD"))
     weir.command("reload", "-S", "other.rules", "--var", f"BAD={CLIENT}")
     assert flow.deliver(*words) == [b"first", b"second"]
+    assert 'Scans for "third"' in weir.command("explain", "3").stdout
 
 
 def test_a_policy_covers_the_new_rules(site, wire):
