@@ -10,6 +10,7 @@ rule-sets:
     rules: none
     classifiers: [small-object, large-object]
 
+# On a real wire add the server as `destination`, or any client on port 6379 escapes the rules.
 select:
   - protocol: tcp
     port: 6379

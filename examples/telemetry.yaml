@@ -8,6 +8,7 @@ rule-sets:
     rules: none
     classifiers: get
 
+# On a real wire add the server as `destination`, or any client on port 6379 escapes the rules.
 select:
   - protocol: tcp
     port: 6379
