@@ -3,11 +3,11 @@
 import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Literal
 
 from dfa_compiler.model import ALL_ADDRESSES, Addresses, Ranges
 from dfa_compiler.nic.layout import EVERY_ADDRESS
+from dfa_compiler.record import record
 
 # Lists that hold few addresses lose little by sharing a group. Wide ones share only each other's.
 _NARROW_LISTS = 1 << 31
@@ -20,7 +20,7 @@ MOST_PREFIXES = 65536
 """One bank's half of a groups table."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class GroupPrefix:
     version: Literal[4, 6]
     address: int

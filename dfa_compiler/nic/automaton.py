@@ -1,24 +1,22 @@
 """Builds the Aho-Corasick DFA of some case-folded literals."""
 
 import struct
+from array import array
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-
-import numpy as np
-from numpy.typing import NDArray
 
 from dfa_compiler.image import Half, Image, Span
 from dfa_compiler.nic.layout import LITERAL_BYTES, Lexicon, Literal
 
-_UPPER = slice(ord("A"), ord("Z") + 1)
-_LOWER = slice(ord("a"), ord("z") + 1)
+_UPPER_CASE = bytes(range(256)).upper()
 
 
 @dataclass(frozen=True)
 class Automaton:
     """Shallow states come first, to fit the fast memories, and accepting ones last."""
 
-    transitions: NDArray[np.uint16]
+    transitions: memoryview
     """One row of 256 for each state."""
     matches: list[tuple[bytes, ...]]
     """For each accepting state, the literals that end there."""
@@ -41,19 +39,19 @@ def build_automaton(literals: Iterable[bytes]) -> Automaton:
     }
     prefixes = sorted(matches, key=lambda prefix: (bool(matches[prefix]), len(prefix), prefix))
     state_of = {prefix: state for state, prefix in enumerate(prefixes)}
-    depths = np.array([len(prefix) for prefix in prefixes])
-    parents = np.array([state_of[prefix[:-1]] for prefix in prefixes])
-    last_bytes = np.array([prefix[-1] if prefix else 0 for prefix in prefixes])
+    children = defaultdict(list)
+    for prefix in prefixes[1:]:
+        children[state_of[prefix[:-1]]].append((prefix[-1], state_of[prefix]))
 
     # A row is that of the state's longest proper suffix, with its own children on top.
-    transitions = np.zeros((len(prefixes), 256), np.uint16)
-    suffixes = np.zeros(len(prefixes), np.intp)
-    for depth in range(1, depths.max() + 1):
-        states = np.flatnonzero(depths == depth)
-        suffixes[states] = transitions[parents[states], last_bytes[states]]
-        transitions[parents[states], last_bytes[states]] = states
-        transitions[states] = transitions[suffixes[states]]
-    transitions[:, _UPPER] = transitions[:, _LOWER]
+    rows = [array("H", bytes(512))] * len(prefixes)
+    by_depth = [(0, 0)]
+    for state, suffix in by_depth:
+        row = rows[state] = rows[suffix][:]
+        for byte, child in children[state]:
+            by_depth.append((child, row[byte]))
+            row[byte] = row[_UPPER_CASE[byte]] = child
+    transitions = memoryview(b"".join(rows)).cast("H", (len(rows), 256))
     return Automaton(transitions, [matches[prefix] for prefix in prefixes if matches[prefix]])
 
 

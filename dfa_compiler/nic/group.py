@@ -1,10 +1,9 @@
 """Lays out what triggers the filters of one transport protocol: an automaton and probes."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-
-import numpy as np
 
 from dfa_compiler.image import Half, Image, Index, Span
 from dfa_compiler.model import CompileError
@@ -119,10 +118,12 @@ class Triggers:
 def _add_probes(image: Image, probes: dict[tuple[Source, int], ByByte]) -> Span[Probe]:
     records = []
     for (source, offset), by_byte in sorted(probes.items()):
-        outputs = np.zeros(256, np.uint32)
+        outputs = [0] * 256
         for value, entries in by_byte.items():
             outputs[value] = image.add(make_output(image, entries))
-        if outputs.max() > 0xFFFF:
+        if max(outputs) > 0xFFFF:
             raise CompileError("too many rules rest on a short anchored content for the NIC")
-        records.append(Probe(source, offset, image.add_array(Half, outputs)))
+        records.append(
+            Probe(source, offset, image.add_array(Half, memoryview(array("H", outputs))))
+        )
     return image.add_all(Probe, records)

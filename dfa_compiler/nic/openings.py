@@ -4,10 +4,9 @@ These must cover all that the parsers' `detect` functions accept. The host decid
 """
 
 import string
+from array import array
 from collections import defaultdict
-from collections.abc import Iterable
-
-import numpy as np
+from collections.abc import Container, Iterable
 
 from dfa_compiler.image import Half, Image, Span
 from dfa_compiler.nic.layout import ANY_PORT, Opening, Transport
@@ -32,6 +31,10 @@ _OPENINGS: dict[Service, list[tuple[Transport, int, bytes]]] = {
 }
 
 
+def _members(values: Container[int]) -> memoryview:
+    return memoryview(array("H", [value in values for value in range(256)]))
+
+
 def add_openings(image: Image, services: Iterable[Service], transport: Transport) -> Span[Opening]:
     by_port: dict[int, set[int]] = defaultdict(set)
     for service in services:
@@ -41,7 +44,7 @@ def add_openings(image: Image, services: Iterable[Service], transport: Transport
     return image.add_all(
         Opening,
         [
-            Opening(port, image.add_array(Half, np.isin(np.arange(256), list(first_bytes))))
+            Opening(port, image.add_array(Half, _members(first_bytes)))
             for port, first_bytes in sorted(by_port.items())
         ],
     )

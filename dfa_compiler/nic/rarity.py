@@ -2,7 +2,8 @@
 
 import functools
 import string
-from dataclasses import dataclass
+
+from dfa_compiler.record import record
 
 # What clear-text protocols and web pages keep saying. Only its runs of three bytes matter.
 _COMMON_TEXT = (
@@ -50,7 +51,7 @@ def bits_of_each(text: bytes) -> list[float]:
     return bits
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Excerpt:
     """Part of a pattern, case folded."""
 
