@@ -4,8 +4,7 @@
 
 static void add_rules(struct inspector *inspector, struct weir_span rules)
 {
-    rule_set_add(inspector->kit.candidates, inspector->db, rules,
-                 inspector->now.suspect->header.service);
+    rule_set_add(inspector->kit.candidates, inspector->db, rules, &inspector->now.traits);
 }
 
 static void add_slice(struct inspector *inspector, struct weir_span span, uint32_t value)
@@ -45,7 +44,7 @@ static void scan_bytes(struct inspector *inspector, const struct db_group *group
     const struct scan scan = {
         .bytes = bytes,
         .length = length,
-        .service = inspector->now.suspect->header.service,
+        .traits = &inspector->now.traits,
         .origins = origins,
         .origin_count = origin_count,
         .found = inspector->kit.candidates,

@@ -30,6 +30,7 @@ struct inspection {
     struct window window;
     struct endpoint sender; /* Of the window's bytes. */
     struct flow *flow;      /* NULL while there is nothing to remember. */
+    struct flow_traits traits;
     struct outcome of_frame;
     struct outcome of_flow;
     uint32_t match_count;

@@ -154,6 +154,7 @@ void inspector_begin(struct inspector *inspector, struct suspect *suspect, struc
         .suspect = suspect,
         .window = window,
         .sender = suspect->source,
+        .traits = {suspect->header.service, {suspect->source.port, suspect->destination.port}},
         .flow = flows_find(inspector->flows, suspect->header.flow),
     };
     if (!(suspect->views & ~WEIR_VIEW_PROTOCOL))

@@ -29,12 +29,26 @@ static inline struct rule_set *rule_set_open(const struct db_image *db)
     return set;
 }
 
-/* Adds those of the rules that can match in a flow of this WEIR_SERVICE_*. */
+/* What rules out a rule without a look at its record. */
+struct flow_traits {
+    uint32_t service;
+    uint32_t ports[2];
+};
+
+static inline bool ref_fits(const struct db_rule_ref *ref, const struct flow_traits *traits)
+{
+    uint32_t more_ports = ref->high_port - ref->low_port;
+    return traits->service < DB_SERVICES && ref->services >> traits->service & 1 &&
+           (traits->ports[0] - ref->low_port <= more_ports ||
+            traits->ports[1] - ref->low_port <= more_ports);
+}
+
+/* Adds those of the rules that can match in such a flow. */
 static inline void rule_set_add(struct rule_set *set, const struct db_image *db,
-                                struct weir_span rules, uint32_t service)
+                                struct weir_span rules, const struct flow_traits *traits)
 {
     DB_EACH (ref, db, rule_ref, rules) {
-        if (service < DB_SERVICES && ref->services >> service & 1) {
+        if (ref_fits(ref, traits)) {
             uint32_t word = ref->rule / 64;
             set->words[word] |= UINT64_C(1) << ref->rule % 64;
             set->summaries[word / 64] |= UINT64_C(1) << word % 64;

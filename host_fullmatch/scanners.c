@@ -42,9 +42,11 @@ static struct pattern pattern_of(const struct db_image *db, const struct db_lite
 static bool is_wanted(const struct db_image *db, const struct db_literal *literal,
                       const struct scan *scan)
 {
+    const struct db_rule_ref *first = &db->rule_ref[literal->rules.first];
     /* A rule has one literal, so if a rule of this one is there, all are. */
     return literal->least_size <= scan->length && scan->length <= literal->most_size &&
-           !rule_set_has(scan->found, db->rule_ref[literal->rules.first].rule);
+           (literal->rules.count > 1 || ref_fits(first, scan->traits)) &&
+           !rule_set_has(scan->found, first->rule);
 }
 
 static void confirm(const struct db_image *db, const struct db_literal *literal,
@@ -53,7 +55,7 @@ static void confirm(const struct db_image *db, const struct db_literal *literal,
     const struct pattern pattern = pattern_of(db, literal);
     if (is_in_place(literal, scan, start) && is_wanted(db, literal, scan) &&
         pattern_is_at(&pattern, scan->bytes + start))
-        rule_set_add(scan->found, db, literal->rules, scan->service);
+        rule_set_add(scan->found, db, literal->rules, scan->traits);
 }
 
 static void seek(const struct db_image *db, const struct db_literal *literal,
@@ -66,7 +68,7 @@ static void seek(const struct db_image *db, const struct db_literal *literal,
     for (size_t at = 0; (at += pattern_find(&pattern, scan->bytes + at, starts - at)) < starts;
          at++) {
         if (is_in_place(literal, scan, at)) {
-            rule_set_add(scan->found, db, literal->rules, scan->service);
+            rule_set_add(scan->found, db, literal->rules, scan->traits);
             return;
         }
     }

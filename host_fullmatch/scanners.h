@@ -8,7 +8,7 @@
 struct scan {
     const uint8_t *bytes; /* They reach to the end of their buffer. */
     uint32_t length;
-    uint32_t service;
+    const struct flow_traits *traits;
     /* Each start that rules may count from, as a position in `bytes` or before them. */
     const int64_t *origins;
     uint32_t origin_count;

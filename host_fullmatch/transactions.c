@@ -21,7 +21,7 @@ struct announcement {
     struct transaction *transaction;
     struct pursuit *pursuit;
     const struct db_agenda *agendas; /* By stage. */
-    uint32_t service;
+    struct flow_traits traits;
     uint32_t stage;
     uint32_t body_length;
     uint32_t file_length;
@@ -132,7 +132,7 @@ static void scan_stage(struct inspector *inspector, const struct announcement *n
             const struct scan scan = {
                 .bytes = value.data + from,
                 .length = value.length - from,
-                .service = news->service,
+                .traits = &news->traits,
                 .origins = &(int64_t){-(int64_t)from},
                 .origin_count = 1,
                 .found = inspector->kit.candidates,
@@ -152,7 +152,7 @@ static void find_candidates(struct inspector *inspector, const struct announceme
     for (uint32_t stage = WEIR_STAGE_FIRST; stage <= last; stage++) {
         if (stage > reached)
             rule_set_add(inspector->kit.candidates, inspector->db,
-                         news->agendas[stage].without_literal, news->service);
+                         news->agendas[stage].without_literal, &news->traits);
         if (stage >= WEIR_STAGE_GROWING || stage > reached)
             scan_stage(inspector, news, stage);
     }
@@ -255,7 +255,8 @@ void inspector_transaction(struct inspector *inspector, const struct parser *par
         .transaction = transaction,
         .pursuit = pursuit,
         .agendas = db->agenda + (size_t)(2 * parser->service + direction) * DB_STAGES,
-        .service = parser->service,
+        .traits = {parser->service,
+                   {inspector->now.traits.ports[0], inspector->now.traits.ports[1]}},
         .stage = stage,
         .body_goes_on = transaction->body_goes_on[direction],
         .meets_new_rules = pursuit->bank != inspector->bank->serial,

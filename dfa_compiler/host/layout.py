@@ -341,6 +341,9 @@ class RuleRef:
     rule: Index[Rule]
     services: int
     """A bit for each service in which the rule can match."""
+    low_port: int
+    high_port: int
+    """One of the two ports must be between these."""
 
 
 @dataclass(frozen=True, slots=True)
