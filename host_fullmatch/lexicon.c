@@ -88,14 +88,13 @@ static void add_entries(struct shelf *shelf, const struct db_image *db, const st
             .key_at = at,
         };
         uint32_t word = bloom_word(&shelf->bloom, entry.key);
-        if (length - at >= KEY_BYTES) {
+        shelf->bloom.words[word] |= length - at >= KEY_BYTES ? bloom_bits(entry.key) : UINT32_MAX;
+        if (length >= KEY_BYTES) {
             entry.check_at = 2 * at > length - KEY_BYTES ? 0 : length - KEY_BYTES;
             entry.check = key_at(text + entry.check_at);
-            shelf->bloom.words[word] |= bloom_bits(entry.key);
         } else {
             entry.check_at = NO_CHECK;
-            entry.check = (UINT32_C(1) << 8 * (length - at)) - 1;
-            shelf->bloom.words[word] = UINT32_MAX;
+            entry.check = (UINT32_C(1) << 8 * length) - 1;
         }
         shelf->starts[shelf_bucket(shelf, entry.key)]++;
         shelf->reach = RTE_MAX(shelf->reach, entry.reach);

@@ -11,8 +11,8 @@
 
 struct entry {
     uint32_t key;
-    /* Another key of the literal, which spares most looks at its record. For a literal that ends
-     * within `key`, the bits of `key` that count. */
+    /* Another key of the literal, which spares most looks at its record. For a literal that is
+     * shorter than a key, the bits of `key` that count. */
     uint32_t check;
     uint32_t literal;
     uint16_t reach; /* The last position of the buffer at which the key can begin. */
@@ -39,7 +39,7 @@ struct shelf {
     struct entry *entries; /* Those of one bucket are ordered by falling reach. */
 };
 
-#define WORDS_IN_A_BUCKET 4
+#define WORDS_IN_A_BUCKET 2
 
 static inline uint32_t shelf_bucket(const struct shelf *shelf, uint32_t key)
 {

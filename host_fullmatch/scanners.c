@@ -78,7 +78,8 @@ static bool has_keys(const struct entry *entry, const struct scan *scan, uint32_
                      uint32_t key)
 {
     uint32_t check_at = position - entry->key_at + entry->check_at;
-    return entry->key == key && position >= entry->key_at &&
+    /* The key's last byte may lie beyond the literal. */
+    return (entry->key ^ key) << 8 == 0 && position >= entry->key_at &&
            (uint64_t)check_at + KEY_BYTES <= scan->length &&
            key_at(scan->bytes + check_at) == entry->check;
 }
