@@ -42,6 +42,7 @@ void worker_close(struct host *host)
         return;
     slow_path_close(host->slow_path);
     sequencer_close(&host->sequencer);
+    pool_close(&host->sequencer.sessions.pool);
     eve_close(host->eve);
     inspector_close(host->inspector);
     history_close(host->history);

@@ -11,6 +11,7 @@ host_sources += files(
   'feeding.c',
   'gathering.c',
   'growing.c',
+  'pool.c',
   'json_text.c',
   'session.c',
   'session_calls.c',

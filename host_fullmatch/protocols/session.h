@@ -6,6 +6,7 @@
 
 #include "host_fullmatch/counters.h"
 #include "host_fullmatch/protocols/parser.h"
+#include "host_fullmatch/protocols/pool.h"
 #include "host_fullmatch/window.h"
 
 struct inspector;
@@ -14,6 +15,7 @@ struct inspector;
 struct sessions {
     struct inspector *inspector;
     struct counters *counters;
+    struct pool pool;
     size_t bytes;
     TAILQ_HEAD(, session) by_age;
 };

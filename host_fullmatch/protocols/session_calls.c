@@ -1,6 +1,4 @@
 /* What a parser may ask of its session. */
-#include <malloc.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "host_fullmatch/protocols/session_state.h"
@@ -58,11 +56,11 @@ void session_upgrade(struct session *session, struct bytes unread)
 void *session_resize(struct session *session, void *memory, size_t size)
 {
     struct sessions *all = session->all;
-    size_t others = all->bytes - malloc_usable_size(memory);
-    void *resized = others + size <= SESSIONS_BYTES ? realloc(memory, size ? size : 1) : NULL;
+    size_t others = all->bytes - pool_size_of(memory);
+    void *resized = others + size <= SESSIONS_BYTES ? pool_resize(&all->pool, memory, size) : NULL;
 
     if (resized) {
-        all->bytes = others + malloc_usable_size(resized);
+        all->bytes = others + pool_size_of(resized);
     } else if (!session->is_starved) {
         session->is_starved = true;
         all->counters->parsers_starved++;
@@ -79,8 +77,8 @@ void *session_allocate(struct session *session, size_t size)
 
 void session_free(struct session *session, void *memory)
 {
-    session->all->bytes -= malloc_usable_size(memory);
-    free(memory);
+    session->all->bytes -= pool_size_of(memory);
+    pool_free(&session->all->pool, memory);
 }
 
 void session_note_limit(struct session *session)

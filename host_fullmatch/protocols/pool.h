@@ -1,0 +1,26 @@
+/* The parsers' memory. Small blocks are kept for the next message, which wants the same sizes. */
+#ifndef WEIR_HOST_POOL_H
+#define WEIR_HOST_POOL_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define POOL_GRADES 16
+
+/* Begins zeroed. */
+struct pool {
+    struct block *spare[POOL_GRADES];
+    uint32_t spare_counts[POOL_GRADES];
+};
+
+/* As `realloc`. */
+void *pool_resize(struct pool *pool, void *memory, size_t size);
+
+/* These take NULL. */
+size_t pool_size_of(const void *memory);
+void pool_free(struct pool *pool, void *memory);
+
+/* Frees the spare blocks. */
+void pool_close(struct pool *pool);
+
+#endif
