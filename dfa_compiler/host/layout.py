@@ -1,12 +1,12 @@
 """The records of the host database. host_fullmatch/ reads them as `struct db_*`."""
 
 import enum
-from dataclasses import dataclass
 
 from dfa_compiler import model
 from dfa_compiler.image import I64, U64, Byte, Index, Layout, Span
 from dfa_compiler.inspection import Fact, View
 from dfa_compiler.protocols import Buffer, Service, Stage
+from dfa_compiler.record import record
 
 MOST_STEPS = 2048
 """The host recurses once for each payload test of a rule."""
@@ -22,32 +22,32 @@ UNBOUNDED = 1 << 40
 """A distance beyond the end of any buffer."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Range:
     low: int
     high: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Wide:
     upper: U64
     lower: U64
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class WideRange:
     low: Wide
     high: Wide
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Endpoint:
     ports: Span[Range]
     v4: Span[Range]
     v6: Span[WideRange]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Operand:
     constant: U64
     """Two's complement where it is negative."""
@@ -55,7 +55,7 @@ class Operand:
     slot: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Content:
     start: Operand
     span: Operand
@@ -65,18 +65,18 @@ class Content:
     ends_with: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Regex:
     pattern: Span[Byte]
     options: model.PcreOption
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class IsDataAt:
     position: Operand
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Number:
     size: Operand
     offset: Operand
@@ -88,7 +88,7 @@ class Number:
     base: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ByteTest:
     number: Number
     operand: Operand
@@ -96,7 +96,7 @@ class ByteTest:
     padding: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ByteJump:
     number: Number
     multiplier: U64
@@ -105,7 +105,7 @@ class ByteJump:
     origin: model.JumpOrigin
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ByteExtract:
     number: Number
     multiplier: U64
@@ -113,7 +113,7 @@ class ByteExtract:
     slot: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ByteMath:
     number: Number
     operand: Operand
@@ -121,13 +121,13 @@ class ByteMath:
     slot: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Size:
     low: U64
     high: U64
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Base64Decode:
     size: int
     offset: int
@@ -145,7 +145,7 @@ class Keyword(enum.IntEnum):
     BASE64_DECODE = 8
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Step:
     """One payload test."""
 
@@ -160,7 +160,7 @@ class Step:
     """A later step reads a variable that an earlier one wrote."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Program:
     steps: Span[Step]
     key_step: int
@@ -169,7 +169,7 @@ class Program:
     negates: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Transform:
     kind: model.TransformKind
     key: Span[Byte]
@@ -178,7 +178,7 @@ class Transform:
     """Only PCRE_CAPTURE has one."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Source:
     """A buffer as rules see it."""
 
@@ -189,13 +189,13 @@ class Source:
     """A later announcement may find other bytes in it."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class BufferTest:
     source: Index[Source]
     program: Program
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class FieldTest:
     field: model.Field
     low: int
@@ -204,7 +204,7 @@ class FieldTest:
     negated: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Flowbit:
     """Ordered by name."""
 
@@ -214,18 +214,18 @@ class Flowbit:
     padding: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class FlowbitRef:
     flowbit: Index[Flowbit]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class FlowbitUse:
     verb: model.FlowbitVerb
     flowbits: Span[FlowbitRef]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class XbitUse:
     name: U64
     verb: model.FlowbitVerb
@@ -234,17 +234,17 @@ class XbitUse:
     padding: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Flowint:
     name: U64
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class FlowintRef:
     flowint: Index[Flowint]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class FlowintUse:
     verb: model.FlowintVerb
     flowint: Index[Flowint]
@@ -253,7 +253,7 @@ class FlowintUse:
     """None, or the one that takes the constant's place."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class StateUses:
     """The tests, or the changes, of what rules remember."""
 
@@ -262,13 +262,13 @@ class StateUses:
     flowints: Span[FlowintUse]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Suppression:
     track: model.Track
     addresses: Endpoint
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Threshold:
     kind: model.ThresholdKind
     track: model.Track
@@ -276,13 +276,13 @@ class Threshold:
     seconds: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Metadata:
     key: Span[Byte]
     value: Span[Byte]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Signature:
     """What is read of a rule only once it has matched. Text is UTF-8."""
 
@@ -306,7 +306,7 @@ class Signature:
     metadata: Span[Metadata]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Rule:
     """In the order of evaluation."""
 
@@ -329,14 +329,14 @@ class Rule:
     protocol: model.Protocol
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SortedRule:
     """Ordered by gid, then sid."""
 
     rule: Index[Rule]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RuleRef:
     rule: Index[Rule]
     services: int
@@ -346,7 +346,7 @@ class RuleRef:
     """One of the two ports must be between these."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Literal:
     text: Span[Byte]
     """In lower case when `nocase`."""
@@ -362,12 +362,12 @@ class Literal:
     """Of the buffer."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Scanner:
     literals: Span[Literal]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Slice:
     """The rules to try for the values from `start` up to the next slice's."""
 
@@ -375,7 +375,7 @@ class Slice:
     rules: Span[RuleRef]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Group:
     """Finds the candidates for one protocol and direction. A rule is in one of its parts.
 
@@ -387,7 +387,7 @@ class Group:
     everywhere: Span[RuleRef]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class AddressIndex:
     """Finds the rules that are in no group. There is one."""
 
@@ -396,13 +396,13 @@ class AddressIndex:
     """By the first 32 bits."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Watch:
     source: Index[Source]
     scanner: Index[Scanner]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Agenda:
     """Finds the candidates when a direction of a transaction reaches a stage.
 
@@ -413,7 +413,7 @@ class Agenda:
     without_literal: Span[RuleRef]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Demand:
     """What the rules need of the parsers. There is one."""
 

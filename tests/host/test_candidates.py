@@ -69,3 +69,20 @@ def test_a_literal_out_of_place_makes_no_candidate(host, options):
         head = b"GET / HTTP/1.1\r\nConnection: keep-alive\r\nUser-Agent: %s\r\n\r\n" % agent
         assert host.sids(stream.followed(head), stream) == sids
         assert host.counter("candidates") == len(sids)
+
+
+def test_a_rule_for_other_ports_makes_no_candidate(host):
+    host.load(
+        'alert udp any any -> any 50:59 (content:"attack";)',
+        'alert udp any 7 <> any any (content:"attack";)',
+    )
+    for source, destination, sids in [
+        (49, 60, []),
+        (1024, 59, [1]),
+        (1024, 7, [2]),
+        (7, 50, [1, 2]),
+    ]:
+        before = host.counter("candidates")
+        ports = {"source_port": source, "destination_port": destination}
+        assert host.sids(lone(Packet(protocol=UDP, payload=b"attack", **ports))) == sids
+        assert host.counter("candidates") - before == len(sids)
