@@ -61,7 +61,7 @@ AVX2 static uint64_t sift_widely(const struct bloom *bloom, const uint8_t *bytes
         __m256i all = shifted(words, hash, 27) & shifted(words, hash, 22) & shifted(words, hash, 4);
         hits |= (uint64_t)_mm256_movemask_ps((__m256)_mm256_slli_epi32(all, 31)) << at;
     }
-    return hits & UINT64_MAX >> (SIFTED_POSITIONS - positions);
+    return positions < SIFTED_POSITIONS ? hits & ((UINT64_C(1) << positions) - 1) : hits;
 }
 #endif
 
