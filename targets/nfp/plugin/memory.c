@@ -16,10 +16,10 @@
 #define SECONDS_SCALE ((uint32_t)(((uint64_t)16 << 42) / (WEIR_CLOCK_MHZ * (uint64_t)1000000)))
 
 /* Transfer registers take only constant indexes, so loops over them are written out. */
-#define EACH_OF_8(X, from)                                                              \
-    X(from)                                                                             \
-    X((from) + 1) X((from) + 2) X((from) + 3) X((from) + 4) X((from) + 5) X((from) + 6) \
-        X((from) + 7)
+#define EACH_OF_8(X, from) \
+    X(from)                \
+    X((from) + 1)          \
+    X((from) + 2) X((from) + 3) X((from) + 4) X((from) + 5) X((from) + 6) X((from) + 7)
 
 uint32_t weir_test_and_set(WEIR_MEM uint32_t *word, uint32_t bits)
 {
