@@ -55,4 +55,13 @@ dpdk_program_library = static_library(
 # All but the extern, which tests also build in smaller forms.
 dpdk_program = declare_dependency(link_whole: dpdk_program_library, dependencies: dpdk_needs)
 
-executable('weir-dpdk', microc_sources, dependencies: dpdk_program, install: true)
+# The extern is many small functions in many files, which are worth inlining into each other.
+whole_extern = get_option('optimization') == '3' ? ['-flto'] : []
+executable(
+  'weir-dpdk',
+  microc_sources,
+  c_args: whole_extern,
+  link_args: whole_extern,
+  dependencies: dpdk_program,
+  install: true,
+)
