@@ -4,7 +4,16 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from dfa_compiler.model import Base64Decode, ByteTest, Content, PayloadTest, Variable, moves_cursor
+from dfa_compiler.model import (
+    Base64Decode,
+    ByteJump,
+    ByteTest,
+    Content,
+    PayloadTest,
+    Variable,
+    moves_cursor,
+)
+from dfa_compiler.nic.jumps import implied_test
 
 START = 0
 
@@ -49,8 +58,16 @@ def _place_content(content: Content, cursor: Place, base: int) -> Place:
     return replace(first, base=base, offset=0, latest=first.latest + max(slack, 0))
 
 
+def _place_byte_test(test: ByteTest, cursor: Place) -> Iterator[Placed]:
+    number = test.number
+    if isinstance(number.size, int) and isinstance(number.offset, int):
+        origin = cursor if number.relative else Place()
+        yield Placed(test, origin.after(number.offset), number.size)
+
+
 def place_tests(tests: tuple[PayloadTest, ...]) -> Iterator[Placed]:
-    """Each content that is not negated, and each byte test with a constant size and offset.
+    """Each content that is not negated, and each byte test with a constant size and offset,
+    which a jump may imply.
 
     What follows a decoding is not on the wire.
     """
@@ -63,9 +80,8 @@ def place_tests(tests: tuple[PayloadTest, ...]) -> Iterator[Placed]:
             yield Placed(test, place, len(test.pattern))
             cursor = place.after(len(test.pattern))
         elif isinstance(test, ByteTest):
-            number = test.number
-            if isinstance(number.size, int) and isinstance(number.offset, int):
-                origin = cursor if number.relative else Place()
-                yield Placed(test, origin.after(number.offset), number.size)
+            yield from _place_byte_test(test, cursor)
         elif moves_cursor(test):
+            if isinstance(test, ByteJump) and (implied := implied_test(test, tests)):
+                yield from _place_byte_test(implied, cursor)
             cursor = Place(base, latest=math.inf)

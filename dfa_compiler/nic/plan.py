@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from dfa_compiler.inspection import WINDOW_BYTES
-from dfa_compiler.model import Content, Rule, Scope
+from dfa_compiler.model import ByteJump, Content, Rule, Scope
 from dfa_compiler.nic.checks import byte_test_checks, content_checks, header_checks
 from dfa_compiler.nic.layout import ANYWHERE, Check, Source
 from dfa_compiler.nic.placement import START, Place, Placed, place_tests
@@ -113,6 +113,7 @@ def _reach(rule: Rule, tests: list[Placed], trigger: _Choice | None) -> int:
         or rule.xbits
         or rule.flowints
         or any(flowbit.is_test for flowbit in rule.flowbits)
+        or any(isinstance(test, ByteJump) for test in rule.payload)
     )
     if waits or len(tests) < len(rule.payload):
         return WINDOW_BYTES
