@@ -5,7 +5,10 @@
 #include "microc/store.h"
 #include "microc/stream.h"
 
+/* A sweep is paid for by a packet, and each flow in it is a cache miss. */
 #define SWEEP_FLOWS 32u
+#define HOLDERS_WHILE_CROWDED 2u
+#define HOLDERS_WHEN_EXHAUSTED 8u
 #define ORDERLY_WEIGHT (2 * WEIR_ORDERLY_BLOCKS)
 
 #define FLOW(job, handle) ((job)->engine->config.flows + (handle))
@@ -24,18 +27,21 @@ void weir_note_weight(weir_job_ptr job)
     weigh(job, job->message->flow);
 }
 
-/* Looks at the next few flows. Returns the one with blocks that has been silent longest, or 0. */
-static uint32_t sweep(weir_job_ptr job)
+/* Looks at the next few flows, until `holders` of them had blocks. Returns the one of those that
+ * has been silent longest, or 0. */
+static uint32_t sweep(weir_job_ptr job, uint32_t holders)
 {
     uint32_t handle = job->engine->sweep_hand;
     uint32_t quietest = 0;
     uint32_t left;
 
-    for (left = SWEEP_FLOWS; left; left--) {
+    for (left = SWEEP_FLOWS; left && holders; left--) {
         handle = handle < job->engine->flows_made ? handle + 1 : 1;
+        if (!WEIGHT(FLOW(job, handle)))
+            continue;
+        holders--;
         weigh(job, handle);
-        if (WEIGHT(FLOW(job, handle)) && (!quietest || WEIR_BEFORE(FLOW(job, handle)->last_seen,
-                                                                   FLOW(job, quietest)->last_seen)))
+        if (!quietest || WEIR_BEFORE(FLOW(job, handle)->last_seen, FLOW(job, quietest)->last_seen))
             quietest = handle;
     }
     job->engine->sweep_hand = handle;
@@ -68,17 +74,18 @@ void weir_relieve_pressure(weir_job_ptr job)
     weir_engine_ptr engine = job->engine;
     uint32_t pool = engine->config.block_count - 1;
     uint32_t spare = pool - engine->blocks_held;
+    int is_exhausted = spare * 32 <= pool;
     weir_flow_ptr quietest;
     weir_flow_ptr heaviest;
 
     if (spare * 10 > pool)
         return;
-    quietest = FLOW(job, sweep(job));
+    quietest = FLOW(job, sweep(job, is_exhausted ? HOLDERS_WHEN_EXHAUSTED : HOLDERS_WHILE_CROWDED));
     heaviest = FLOW(job, engine->heaviest_flow);
 
     /* An orderly flow in use pays only when there is no other kind and the pool is all but gone. */
     if (WEIGHT(heaviest) > ORDERLY_WEIGHT)
         give_way(job, heaviest, ORDERLY_WEIGHT);
-    else if (WEIGHT(quietest) && (spare * 32 <= pool || weir_flow_is_idle(job, quietest)))
+    else if (WEIGHT(quietest) && (is_exhausted || weir_flow_is_idle(job, quietest)))
         give_way(job, quietest, 0);
 }
