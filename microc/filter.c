@@ -107,11 +107,16 @@ static void probe_payload(weir_job_ptr job, group_ptr group, uint32_t start)
         return;
     for (; left && probe->offset < job->to - start; left--, probe++) {
         uint32_t at = start + probe->offset;
+        uint32_t byte;
         uint32_t output;
 
         if (probe->offset < passed)
             continue;
-        output = TABLES(job)->half[probe->outputs.first + weir_byte_at(job, at)];
+        /* A pass over the packet has all its bytes in the frame. */
+        byte = job->views & WEIR_VIEW_PACKET
+                   ? *weir_frame_bytes(job->frame, job->message->payload_offset + (at - job->from))
+                   : weir_byte_at(job, at);
+        output = TABLES(job)->half[probe->outputs.first + byte];
         if (output) {
             WEIR_REACH_STAGE(job, LITERAL);
             weir_consider(job, TABLES(job)->output + output, at + 1);
