@@ -18,11 +18,8 @@ int weir_flow_is_idle(weir_job_ptr job, weir_flow_ptr flow)
     return (int)WEIR_BEFORE(flow->last_seen + limit, weir_frame_seconds(job->frame));
 }
 
-/* Returns the sender's side. */
-static uint32_t make_key(weir_job_ptr job)
+uint32_t weir_flow_key(const WEIR_LOCAL struct weir_dpi_request *request, WEIR_MEM uint32_t *key)
 {
-    const WEIR_LOCAL struct weir_dpi_request *request = job->request;
-    WEIR_MEM uint32_t *key = job->scratch->key;
     WEIR_MEM uint32_t *source;
     WEIR_MEM uint32_t *destination;
     uint32_t side = request->source_port > request->destination_port;
@@ -153,7 +150,7 @@ static void face(weir_job_ptr job, uint32_t side)
 void weir_flow_find(weir_job_ptr job, int create)
 {
     WEIR_MEM struct weir_config *config = &job->engine->config;
-    uint32_t side = make_key(job);
+    uint32_t side = weir_flow_key(job->request, job->scratch->key);
     uint32_t hash = weir_hash(job->scratch->key, config->secret);
     uint32_t tag = hash & ~WEIR_HANDLE_MASK;
     WEIR_MEM struct weir_bucket *bucket = config->buckets + (hash & config->bucket_mask);

@@ -4,6 +4,9 @@
 
 #include "microc/dpi.h"
 
+/* Writes the key, which is the same for both directions. Returns the sender's side. */
+uint32_t weir_flow_key(const WEIR_LOCAL struct weir_dpi_request *request, WEIR_MEM uint32_t *key);
+
 /* Locks the sender's side, and sets the handle and serial in the message. Leaves the job without
  * a flow when there is none and `create` is false, or when no slot can be freed. */
 void weir_flow_find(weir_job_ptr job, int create);

@@ -19,6 +19,7 @@ dpdk_program_library = static_library(
   'checksum.c',
   'complain.c',
   'eal.c',
+  'foresight.c',
   'main.c',
   'matcher.c',
   'message_queue.c',

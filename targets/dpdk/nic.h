@@ -5,6 +5,7 @@
 #include "microc/dpi.h"
 #include "targets/dpdk/clock.h"
 #include "targets/dpdk/control/request.h"
+#include "targets/dpdk/foresight.h"
 #include "targets/dpdk/options.h"
 #include "targets/dpdk/p4/pipeline.h"
 
@@ -26,6 +27,7 @@ struct nic_core {
         NIC_COUNTS(FIELD)
 #undef FIELD
     } counts;
+    struct foresight foresight;
     struct weir_engine engine;
     struct weir_scratch scratch;
     struct region buckets, flows, blocks;

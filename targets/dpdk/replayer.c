@@ -135,6 +135,22 @@ static void report_progress(const struct replayer *replayer)
                 capture_size(replayer->capture));
 }
 
+static void look_ahead(struct replayer *replayer)
+{
+    struct nic *nic = replayer->replay->nic;
+    const uint8_t *frame;
+    uint32_t length;
+
+    /* Among other workers' frames, the same lead in one's own is further on. */
+    uint32_t lead = FORESIGHT_FRAMES * nic->core_count;
+    while ((frame = capture_preview(replayer->capture, lead, &length))) {
+        uint32_t worker = nic->core_count > 1 ? spread_owner(frame, length, nic->core_count) : 0;
+
+        if (serves(replayer, worker))
+            foresee(&nic->cores[worker].foresight, &nic->cores[worker].engine, frame, length);
+    }
+}
+
 static void run_frames(struct replayer *replayer)
 {
     const struct replay *replay = replayer->replay;
@@ -146,8 +162,11 @@ static void run_frames(struct replayer *replayer)
         uint32_t worker = workers > 1 ? spread_owner(frame->data, frame->length, workers) : 0;
 
         atomic_store_explicit(&replayer->frame_number, ++number, memory_order_release);
-        if (serves(replayer, worker))
+        if (serves(replayer, worker)) {
+            if (foresight_pays(&replay->nic->cores[worker].engine))
+                look_ahead(replayer);
             run_frame(replayer, worker);
+        }
         if (replay->digests)
             write_digests(replay, number);
         if (number % FRAMES_BETWEEN_REPORTS == 0)

@@ -44,9 +44,16 @@ static void expect_large_capture(const char *path)
     long before = peak_megabytes();
 
     assert_non_null(capture);
-    for (uint32_t index = 0; index < LARGE_FRAME_COUNT; index++) {
+    for (uint32_t index = 0, previewed = 0, length; index < LARGE_FRAME_COUNT; index++) {
         assert_true(capture_next(capture, &frame));
         assert_int_equal(frame.length, length_of(index));
+
+        previewed = previewed > index ? previewed : index;
+        for (const uint8_t *bytes; (bytes = capture_preview(capture, 3, &length));) {
+            assert_true(++previewed <= index + 3);
+            assert_int_equal(length, length_of(previewed));
+            assert_true(!length || bytes[length - 1] == (uint8_t)previewed);
+        }
         for (uint32_t at = 0; at < frame.length; at += 997)
             assert_int_equal(frame.data[at], (uint8_t)index);
     }

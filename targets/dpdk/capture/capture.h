@@ -28,6 +28,11 @@ struct capture *capture_open(const char *path, char error[CAPTURE_ERROR_SIZE]);
 /* Returns false after the last frame that can be read. */
 bool capture_next(struct capture *capture, struct capture_frame *frame);
 
+/* Shows a frame that is yet to come, each once and in order, and at most `lead` frames ahead. It
+ * is valid until capture_next. Only a hint: NULL when there is none at hand, and always for formats
+ * other than Ethernet in pcap. */
+const uint8_t *capture_preview(struct capture *capture, uint32_t lead, uint32_t *length);
+
 /* Why the frames ended before the file did, or NULL. */
 const char *capture_problem(const struct capture *capture);
 

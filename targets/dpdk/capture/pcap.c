@@ -26,7 +26,27 @@ static bool pcap_next(struct capture *capture, struct capture_frame *frame)
                        (uint64_t)reader_u32(capture, record + 4) * capture->pcap_tick_nanoseconds,
     };
     window_consume(&capture->window, RECORD_HEADER_SIZE + length);
+    if (capture->previewed_frames) {
+        capture->previewed_frames--;
+        capture->previewed_bytes -= RECORD_HEADER_SIZE + length;
+    }
     return true;
+}
+
+const uint8_t *capture_preview(struct capture *capture, uint32_t lead, uint32_t *length)
+{
+    size_t ready = window_ready(&capture->window);
+    size_t frame_at = capture->previewed_bytes + RECORD_HEADER_SIZE;
+
+    if (capture->next != pcap_next || capture->previewed_frames >= lead || frame_at > ready)
+        return NULL;
+    const uint8_t *frame = window_peek(&capture->window, frame_at) + frame_at;
+    *length = reader_u32(capture, frame - RECORD_HEADER_SIZE + 8);
+    if (*length > ready - frame_at)
+        return NULL;
+    capture->previewed_frames++;
+    capture->previewed_bytes = frame_at + *length;
+    return frame;
 }
 
 static bool pcap_next_as_ethernet(struct capture *capture, struct capture_frame *frame)
@@ -50,6 +70,7 @@ bool pcap_begin(struct capture *capture)
     if (link_type != LINK_TYPE_ETHERNET && !reader_check_link_type(capture, link_type))
         return false;
     capture->pcap_link_type = link_type;
+    capture->previewed_frames = capture->previewed_bytes = 0;
 
     capture->pcap_tick_nanoseconds =
         reader_u32(capture, header) == PCAP_MAGIC_NANOSECONDS ? 1 : 1000;

@@ -22,6 +22,9 @@ struct capture {
 
     uint32_t pcap_tick_nanoseconds;
     uint16_t pcap_link_type;
+    /* What capture_preview has shown of the records that follow. */
+    uint32_t previewed_frames;
+    size_t previewed_bytes;
 
     struct pcapng_interface *interfaces;
     uint32_t interface_count;

@@ -56,7 +56,7 @@ static inline const uint8_t *window_peek(struct window *window, size_t count)
  * prefetcher stops at each page boundary. */
 static inline void window_consume(struct window *window, size_t count)
 {
-    const size_t distance = 4096, cache_line = 64;
+    const size_t distance = 8192, cache_line = 64;
     size_t ahead = window->cursor + distance;
 
     window->cursor += count;

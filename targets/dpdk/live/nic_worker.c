@@ -96,6 +96,14 @@ static void take_from_wire(void *receiver, const struct wire_frame *frame)
         hand_over(worker, owner, frame);
 }
 
+static void preview(void *receiver, const struct arrival *arrival)
+{
+    struct nic_core *core = ((struct nic_worker *)receiver)->core;
+
+    if (foresight_pays(&core->engine))
+        foresee(&core->foresight, &core->engine, arrival->bytes, arrival->length);
+}
+
 static void run_message(struct nic_worker *worker, struct ring_message *message, uint32_t port)
 {
     run_frame(worker, &(struct wire_frame){message->bytes, message->length, port,
@@ -191,6 +199,8 @@ void nic_worker_prepare(struct nic_worker *worker)
     worker->thread.work = work;
     worker->core->thread = &worker->thread;
     worker->intake.deliver = take_from_wire;
+    worker->intake.preview = preview;
+    worker->intake.lead = FORESIGHT_FRAMES;
     worker->intake.receiver = worker;
     worker->intake.keeps_time_order = !worker->transmits;
     for (uint32_t i = 0; i < worker->intake.port_count; i++)
