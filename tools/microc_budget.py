@@ -36,12 +36,17 @@ def measure_engine(build: Path, folder: Path) -> Measures:
     return check_c.measure(unit, flags, "weir_dpi", {"job"}, primitives)
 
 
-def measure_firmware(features: tuple[str, ...], folder: Path) -> Measures:
+def firmware_source(features: tuple[str, ...], folder: Path) -> tuple[Path, list[str]]:
     unit = sources.write_firmware_sources(folder)
     folders = [*sources.include_folders(folder), sources.STAND_IN_SDK]
     folders.append(sources.write_stand_in_headers(folder / "stand-in"))
     flags = [f"-I{path}" for path in folders]
     flags += [f"-D{define}" for define in place(CARD, Parameters(features=features)).c_defines()]
+    return unit, flags
+
+
+def measure_firmware(features: tuple[str, ...], folder: Path) -> Measures:
+    unit, flags = firmware_source(features, folder)
     if features in (FEATURES, ()):
         check_c.check_source(unit, flags)
     return check_c.measure(
@@ -75,6 +80,7 @@ def budgets(build: Path, folder: Path, every: bool) -> Iterator[tuple[str, int, 
 
     firmware = measure_firmware(FEATURES, folder)
     own = firmware.data["weir_thread"] // 4
+    own += check_c.wide_pointers(*firmware_source(FEATURES, folder), "weir_thread")
     remark = f"besides a stack of {firmware.stack_bytes // 4}"
     yield "With the plugin, local words", own, check_p4.PLUGIN_LOCAL_WORDS, remark
     title = "With the plugin, instructions"

@@ -68,6 +68,17 @@ def measure(
     return Measures(len(re.findall(r"^ +[0-9a-f]+:\t", listing, re.MULTILINE)), *stack, data)
 
 
+def wide_pointers(unit: Path, flags: Sequence[str], struct: str) -> int:
+    """How many of its members are 40-bit pointers, which take a word more than on the proxy."""
+    layouts = ("-Xclang", "-fdump-record-layouts-canonical", "-Xclang", "-fdump-record-layouts")
+    dump = _run("clang", "-S", "-o/dev/null", "-w", "-DWEIR_CHECK_REGIONS", *layouts, *flags, unit)
+    members = dump.partition(f" 0 | struct {struct}\n")[2].partition("[sizeof=")[0]
+    if not members:
+        raise BrokenRuleError(f"clang shows no layout of struct {struct}")
+    lengths = re.findall(r"address_space\(1\)[^*\n]*\*(?:\[(\d+)\])?", members)
+    return sum(int(length or 1) for length in lengths)
+
+
 def sdk_names() -> set[str]:
     """All that our declarations of the SDK name."""
     texts = (path.read_text() for path in STAND_IN_SDK.rglob("*.h"))

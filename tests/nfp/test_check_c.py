@@ -54,3 +54,13 @@ def test_what_is_allowed(tmp_path):
 def test_what_is_not(before, body, complaint, tmp_path):
     with pytest.raises(check_c.BrokenRuleError, match=complaint):
         check(tmp_path, body, before)
+
+
+def test_pointers_that_are_wider_on_the_card_are_counted(tmp_path):
+    unit = tmp_path / "unit.c"
+    unit.write_text(
+        f"""{PRELUDE}typedef __mem40 uint32_t *far;
+        struct inner {{ far one; __lmem uint32_t *near; }};
+        struct outer {{ struct inner inner; const __mem40 void *three[3]; uint32_t n; }} it;"""
+    )
+    assert check_c.wide_pointers(unit, [f"-I{STAND_IN_SDK}"], "outer") == 4

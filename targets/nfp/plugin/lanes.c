@@ -23,7 +23,7 @@
     }
 #define DECLARE_LANES(X) X(0) X(1) X(2) X(3)
 
-WEIR_ASSERT(lanes_are_written_out, WEIR_LANES == 4 && WEIR_AHEAD_WORDS == 4);
+WEIR_ASSERT(lanes_are_written_out, WEIR_LANES == 4 && WEIR_AHEAD_WORDS == 2);
 
 void weir_lanes_start(const WEIR_MEM uint16_t *transitions, uint32_t state,
                       const WEIR_MEM uint8_t *bytes, uint32_t count, uint32_t stride,
@@ -50,9 +50,7 @@ static void read_ahead(void)
 #define FINISH(lane)                        \
     __wait_for_all(&done_##lane);           \
     LANES.ahead[lane][0] = words_##lane[0]; \
-    LANES.ahead[lane][1] = words_##lane[1]; \
-    LANES.ahead[lane][2] = words_##lane[2]; \
-    LANES.ahead[lane][3] = words_##lane[3];
+    LANES.ahead[lane][1] = words_##lane[1];
 
     DECLARE_LANES(DECLARE)
     uint32_t count = LANES.count;

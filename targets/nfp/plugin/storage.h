@@ -8,8 +8,8 @@
 #define WEIR_ROW 256u
 #define WEIR_FLOWS (WEIR_BUCKETS * WEIR_WAYS + 1)
 
-/* How many payload words each lane reads at once. */
-#define WEIR_AHEAD_WORDS 4
+/* How many payload words each lane reads at once. Local memory has no room for more. */
+#define WEIR_AHEAD_WORDS 2
 
 #define WEIR_ASSERT(name, condition) typedef char weir_assert_##name[(condition) ? 1 : -1]
 
