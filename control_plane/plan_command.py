@@ -70,12 +70,14 @@ def _lines(result: Json) -> Iterator[str]:
     yield from _model_lines(result["model"])
     yield ""
     yield "Estimate of throughput, in Gbit/s. It is a model's, and no card has run this."
-    yield f"  {'Card':<14}{'Total':>7}{'One flow':>10}{'Compute bound':>15}{'Memory bound':>14}"
+    kinds = ("compute", "memory", "lock")
+    titles = "".join(f"{kind.title() + ' bound':>15}" for kind in kinds)
+    yield f"  {'Card':<14}{'Total':>7}{'One flow':>10}{titles}"
     for name, card in result["cards"].items():
         estimate, bounds = card["estimate"], card["estimate"]["bounds_gbits"]
         yield (
             f"  {name:<14}{estimate['total_gbits']:>7.1f}{estimate['one_flow_gbits']:>10.3f}"
-            f"{bounds['compute']:>15.1f}{bounds['memory']:>14.1f}"
+            + "".join(f"{bounds[it]:>15.1f}" if it in bounds else f"{'none':>15}" for it in kinds)
         )
 
 

@@ -35,6 +35,8 @@ class Work:
     bytes: int
     computed_cycles: float
     waited_cycles: float
+    locked_cycles: float = 0
+    """Those waited with a lock that the whole chip shares. DeepMatch's model has none."""
 
 
 def computed_cycles(passes: int, steps: int, *, flow_mode: bool = True) -> int:
@@ -43,12 +45,15 @@ def computed_cycles(passes: int, steps: int, *, flow_mode: bool = True) -> int:
 
 
 def bounds(chip: Chip, work: Work) -> dict[str, float]:
-    """In Gbit/s. The lower one holds."""
+    """In Gbit/s. The lowest holds."""
     capacity = chip.cores * chip.clock_mhz * 8 * work.bytes / 1000
-    return {
+    found = {
         "compute": capacity / work.computed_cycles,
         "memory": capacity * (chip.threads - 1) / work.waited_cycles,
     }
+    if work.locked_cycles:
+        found["lock"] = capacity / chip.cores / work.locked_cycles
+    return found
 
 
 def one_flow(chip: Chip, work: Work) -> float:

@@ -65,7 +65,8 @@ class Estimator:
         # What goes to the host comes back, and passes through the program again.
         passes = busy["packets"] + busy["host_packets"]
         computed = model.computed_cycles(passes, sum(accesses.values()))
-        work = model.Work(busy["bytes"], computed, busy["card"]["waited_cycles"])
+        waited, locked = busy["card"]["waited_cycles"], busy["card"]["pool_lock_cycles"]
+        work = model.Work(busy["bytes"], computed, waited, locked)
         bounds = model.bounds(chip, work)
         alone = replace(work, waited_cycles=idle["card"]["waited_cycles"])
         return {
@@ -78,6 +79,7 @@ class Estimator:
                 "accesses": accesses,
                 "areas": busy["card"]["areas"],
                 "waited_cycles": work.waited_cycles,
+                "pool_lock_cycles": work.locked_cycles,
             },
         }
 

@@ -109,7 +109,8 @@ def rehearse(
     """Writes eve.json, fast.log and forwarded.pcap to `logs`. Returns the statistics.
 
     They are those of `weir run`, and under `card`: `calls` of the plugin, `accesses` by region and
-    `areas` by symbol, and `waited_cycles`, in which reads that overlap count once.
+    `areas` by symbol, and `waited_cycles`, in which reads that overlap count once. Of those,
+    `pool_lock_cycles` pass with the block pool's lock held.
     """
     options = options or Options()
     logs.mkdir(parents=True, exist_ok=True)
@@ -131,6 +132,7 @@ def rehearse(
         "split_frames": report["split"],
         "thread_switches": report["switches"],
         "waited_cycles": report["waited_cycles"],
+        "pool_lock_cycles": report["pool_lock_cycles"],
         "accesses": {
             region.value: sum(count for _, where, count in report["areas"] if where == region)
             for region in Region

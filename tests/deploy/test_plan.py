@@ -17,6 +17,11 @@ def test_the_bounds_are_the_papers():
     assert model.one_flow(chip, work) == pytest.approx(9.6 / 370)
 
 
+def test_a_lock_that_all_share_bounds_the_chip_as_if_it_had_one_thread():
+    bounds = model.bounds(model.Chip(54, 4, 800), model.Work(1000, 2000, 35_000, 4000))
+    assert bounds["lock"] == pytest.approx(1.6)
+
+
 def test_it_gives_six_of_deepmatchs_eight_figures_also_when_fitted_to_the_others():
     figures = model.FITTED_FIGURES
     assert [each.measured for each in figures] == [40, 32, 18, 16, 14, 11, 8.0, 6.4]

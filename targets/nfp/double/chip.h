@@ -48,7 +48,9 @@ struct thread {
     struct pif_headers headers;
     uint64_t nanoseconds;
 
-    uint64_t waited; /* Cycles. */
+    uint64_t waited;    /* Cycles. */
+    uint64_t held_pool; /* Those of them with the block pool's lock, which all threads share. */
+    uint64_t took_pool_at;
     uint32_t transfers_under_way;
 };
 

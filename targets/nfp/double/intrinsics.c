@@ -159,12 +159,16 @@ void mem_bitclr(void *data, void *address, size_t size)
 
     for (size_t i = 0; i < size / 4; i++)
         words[i] &= ~((uint32_t *)data)[i];
+    if (words == &weir_engine.pool_lock && *(uint32_t *)data)
+        current->held_pool += current->waited - current->took_pool_at;
 }
 
 void mem_test_set(void *data, void *address, size_t size)
 {
     uint32_t *words = atomic_words(address, size, 32);
 
+    if (words == &weir_engine.pool_lock)
+        current->took_pool_at = current->waited;
     for (uint32_t *value = data; size; size -= 4, value++, words++) {
         uint32_t before = *words;
 

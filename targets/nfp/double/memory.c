@@ -96,16 +96,20 @@ void memory_forget_counts(void)
     for (struct area *area = areas; area < AREAS_END; area++)
         area->accesses = 0;
     for (int i = 0; i < MOST_THREADS; i++)
-        threads[i].waited = 0;
+        threads[i].waited = threads[i].held_pool = 0;
 }
 
 void memory_report(FILE *json)
 {
     static const char *const names[REGION_COUNT] = {"cls", "ctm", "imem", "emem"};
     uint64_t waited = 0;
+    uint64_t held_pool = 0;
 
-    for (int i = 0; i < MOST_THREADS; i++)
+    for (int i = 0; i < MOST_THREADS; i++) {
         waited += threads[i].waited;
+        held_pool += threads[i].held_pool;
+    }
+    fprintf(json, "\"pool_lock_cycles\": %" PRIu64 ", ", held_pool);
     fprintf(json, "\"waited_cycles\": %" PRIu64 ", \"areas\": [", waited);
     for (const struct area *area = areas; area < AREAS_END; area++)
         fprintf(json, "%s[\"%s\", \"%s\", %" PRIu64 "]", area == areas ? "" : ", ",
