@@ -1,12 +1,14 @@
 """Runs the SDK's commands, here or behind a prefix such as a container's."""
 
 import json
+import os
 import re
 import shlex
 import shutil
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Self
 
 from control_plane.drivers.interface import DriverError, UnreachableError
@@ -36,7 +38,11 @@ class Sdk:
         """Without a folder or a prefix, the PATH comes before the usual place."""
         tools = () if folder or prefix else (*_P4_TOOLS, *_OTHER_TOOLS)
         found = {tool: path for tool in tools if (path := shutil.which(tool))}
-        return cls(folder or DEFAULT_FOLDER, prefix, found)
+        if "nfp4build" in found:
+            beside = Path(found["nfp4build"]).resolve().parent
+            folder = str(beside.parents[1]) if beside.match("p4/bin") else None
+        # The build and the control plane run in other folders.
+        return cls(os.path.abspath(folder or DEFAULT_FOLDER), prefix, found)
 
     def path(self, tool: str) -> str:
         usual = f"{self.folder}/{'p4/bin' if tool in _P4_TOOLS else 'bin'}/{tool}"

@@ -71,6 +71,10 @@ def nfp4build(home, state, words):
     flags, rest = options(words, valued, switches)
     if rest or len(flags["-c"]) != 1 or "P4C_BIN_DIR" not in os.environ:
         refuse("a second -c, a stray word, or no P4C_BIN_DIR")
+    if os.environ.get("SDKDIR") != str(home / "sdk") or os.environ.get("MAKEFLAGS"):
+        refuse("its makefile would not find the SDK")
+    if flags.get("--disable-component") != ["flowcache"]:
+        refuse("the flow cache would repeat verdicts")
     source, unit = Path(flags["-4"][0]), Path(flags["-c"][0])
     for name in re.findall(r'#include "(.+)"', unit.read_text()):
         if not any(Path(folder, name).exists() for folder in flags["-I"]):

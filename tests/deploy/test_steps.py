@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+from itertools import dropwhile
 from pathlib import Path
 
 import pytest
@@ -15,8 +16,8 @@ CHANGING = ("nfp4build", "nfp-nffw", "modprobe", "systemctl", "rtecli design", "
 
 def commands_in(output):
     lines = (shlex.split(line) for line in output.splitlines() if line[:1] not in "#")
-    stripped = (words[2:] if words[0] == "env" else words for words in lines)
-    return [" ".join([Path(words[0]).name, *words[1:]]) for words in stripped]
+    stripped = (dropwhile(lambda it: it == "env" or "=" in it, words) for words in lines)
+    return [" ".join([Path(program).name, *words]) for program, *words in stripped]
 
 
 def changing(calls):
@@ -73,6 +74,23 @@ def test_makes_variables_reach_the_commands(machine):
         f"--config {shlex.quote(str(config))}" in done.stdout and "-i eth1 -i eth2" in done.stdout
     )
     assert machine.calls() == []
+
+
+def test_an_sdk_on_the_path_or_in_a_relative_folder_builds(machine):
+    relative = os.path.relpath(machine.sdk, ROOT)
+    machine.variables["MAKEFLAGS"] = f"-- SDKDIR={relative}"
+    done = machine.make("firmware", f"--sdk-dir={relative}")
+    assert done.returncode == 0, done.stderr
+    (machine.bin / "nfp4build").symlink_to(machine.sdk / "p4/bin/nfp4build")
+    done = machine.make("firmware", "--sdk-dir=")
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("ips", ["false", "true"])
+def test_it_warns_of_a_tap(machine, deployer, capsys, ips):
+    config = machine.write("weir.yaml", f"ips: {ips}\n")
+    deployer.load(f"--config={config}")
+    assert ("can miss an attack" in capsys.readouterr().err) == (ips == "false")
 
 
 @pytest.mark.parametrize(
@@ -154,7 +172,7 @@ def test_undeploying_goes_on_after_a_failure(machine, deployer, fault, step):
             "honeypots: {a: {address: 10.0.0.9}}\n"
             "policy: [{match: {sid: 1000001}, action: redirect, honeypot: a}]",
             [],
-            "check the firmware",
+            "check the rules and the policy",
             "HONEYPOTS=1",
         ),
     ],
@@ -164,7 +182,15 @@ def test_a_policy_that_cannot_run_interrupts_nothing(machine, deployer, policy, 
     config = machine.write("weir.yaml", "policy: policy.yaml")
     failure = deployer.failure(f"--config={config}", *flags)
     assert f'"{step}" failed' in failure and words in failure
-    assert machine.is_as_found() and not machine.calls("modprobe")
+    assert machine.is_as_found() and not changing(machine.calls())
+
+
+def test_an_image_that_lacks_what_the_policy_needs_is_refused(machine, deployer):
+    assert machine.make("firmware").returncode == 0
+    ports = "[eth1, eth2, collector0, honeypot0]"
+    config = machine.write("weir.yaml", f"ports: {ports}\npolicy: {ROOT}/examples/security.yaml")
+    failure = deployer.failure(f"--config={config}", f"--firmware={machine.build}/weir.nffw")
+    assert '"check the firmware" failed' in failure and "HONEYPOTS=1" in failure
 
 
 def test_the_wrong_model_and_wrong_ports_are_refused(machine, deployer):

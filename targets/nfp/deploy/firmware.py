@@ -48,8 +48,10 @@ def _build(shell: Shell, options: Options) -> Firmware:
     folder, sdk = options.folder, options.sdk
     firmware = Firmware(folder / "weir.nffw", folder / _DESIGN)
     generated, outputs, log = folder / "sources", folder / "pif", folder / "build.log"
-    # `env`, because our own environment does not reach behind a prefix.
-    command = [*sdk.prefix, "env", f"P4C_BIN_DIR={sdk.folder}/p4/bin", sdk.path("nfp4build")]
+    # `env`, because our own environment does not reach behind a prefix. The SDK runs make too, and
+    # the variables of ours would override its own.
+    variables = [f"P4C_BIN_DIR={sdk.folder}/p4/bin", f"SDKDIR={sdk.folder}", "MAKEFLAGS="]
+    command = [*sdk.prefix, "env", *variables, sdk.path("nfp4build")]
     command += ["-o", str(firmware.image), "-p", str(outputs)]
     command += ["-m", str(folder / "Makefile-nfp4build")]
     command += ["-I", f"{sdk.folder}/{_FLOW_CACHE_HEADERS}"]

@@ -18,10 +18,14 @@ from targets.nfp.deploy import machine, starting
 from targets.nfp.deploy.firmware import Firmware, provide_firmware
 from targets.nfp.deploy.loading import Loader
 from targets.nfp.deploy.options import Options, settings_of
-from targets.nfp.deploy.shell import Shell
+from targets.nfp.deploy.shell import RemediedError, Shell
 from targets.nfp.deploy.undoing import release_card
 
 INTERRUPTION = "loading firmware interrupts all traffic through the card, and forgets its flows"
+TAP_RACE = (
+    "without `ips: true` a card can miss an attack, since it may inspect a packet before the one "
+    "that it answers; docs/agilio.md has more"
+)
 
 
 def check_machine(shell: Shell, options: Options) -> None:
@@ -55,6 +59,9 @@ class Deployment:
                 # `weir run` tells of the refusals, and keeps their list.
                 loadout = build(Order(sources, policy, settings.ports, Path(folder, "refused")), [])
             rules = loadout.rules
+            redirects = any(it.entry.table == "honeypots" for it in loadout.compiled_policy.entries)
+            if redirects and not (placement.honeypots or self._options.image):
+                raise RemediedError("the policy redirects to a honeypot", "give HONEYPOTS=1")
             images.bank_writes(placement, 0, 1, rules.nic_tables, loadout.classifiers)
             self._shell.say(f"{rules.loaded:,} of {rules.total:,} rules load, and fit the card.")
             return loadout
@@ -71,6 +78,8 @@ class Deployment:
     def load(self, firmware: Firmware) -> Record:
         shell = self._shell
         warn(f"{INTERRUPTION}. New rules need only `weir reload`")
+        if not self.settings.ips:
+            warn(TAP_RACE)
         if earlier := find_record():
             release_card(shell, earlier)
         loader = Loader(shell, self._options, earlier)
