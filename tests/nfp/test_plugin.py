@@ -18,6 +18,7 @@ from tests.nfp import traffic
 from tests.streams.traffic import Traffic
 from tests.support.connection import CLIENT
 from tests.support.engines import flows_and_sids, read_alerts, read_stats, run_weir
+from tests.support.frames import ACK, FIN
 from tests.support.pcap import read_pcap, write_packets, write_pcap
 from tests.support.rule_sets import parse_all
 
@@ -121,6 +122,23 @@ def test_threads_let_no_attack_through_and_drop_nothing_else(inline, double, tmp
     assert cut_flows(tmp_path / "forwarded.pcap") == cut_flows(inline.forwarded) == attacks
 
 
+def test_a_fin_that_overtakes_its_data_hides_nothing(double, tmp_path):
+    rng, packets = random.Random(5), []
+    request = b"GET /wizard.php HTTP/1.1\r\nHost: a\r\n\r\n"
+    for number in range(24):
+        ends = traffic.connection(rng, number, port=80)
+        data = request if number % 2 else traffic.filler(rng, 20) + traffic.WORD
+        packets += ends.handshake()
+        packets += (ends.packet(CLIENT, at, data[at : at + 9]) for at in range(0, len(data), 9))
+        packets.append(ends.packet(CLIENT, len(data), flags=FIN | ACK))
+    reference = Reference(RULES, write_packets(tmp_path / "in.pcap", packets), enforce=True)
+    alerts, stats = reference.rehearse(double(), tmp_path, threads=16)
+    assert len(reference.alerts) == 24 and stats["nic"]["early_segments"]
+    assert flows_and_sids(alerts) == flows_and_sids(reference.alerts)
+    forwarded = [frame for _, frame in read_pcap(tmp_path / "forwarded.pcap")]
+    assert sorted(forwarded) == sorted(packet.frame() for packet in packets)
+
+
 @pytest.fixture(scope="module")
 def reloads(tap, tmp_path_factory):
     """Three more generations. Their other rules never match, but renumber every table."""
@@ -181,6 +199,20 @@ def test_accesses_are_counted_by_region(tap, double, tmp_path):
     assert accesses["ctm"] == areas["weir_ctm_rows"] + areas["packet_front"]
     assert sum(accesses.values()) == sum(areas.values())
     assert areas["weir_ctm_rows"] and areas["packet_back"]
+
+
+def test_time_with_the_pools_lock_is_counted(double, tmp_path):
+    """Ten blocks are taken, with a few accesses to IMEM for each. A datagram takes none."""
+
+    def held(packets):
+        capture = write_packets(tmp_path / "in.pcap", packets)
+        options = Options(latencies=(0, 0, 1, 0))
+        return rehearse(double(), [load], capture, tmp_path, options)["card"]["pool_lock_cycles"]
+
+    load, ends = load_of(RULES), traffic.connection(random.Random(1), 1)
+    stream = [ends.packet(CLIENT, at, bytes(1024)) for at in range(0, 10_240, 1024)]
+    assert 10 * 4 <= held([*ends.handshake(), *stream]) <= 11 * 20
+    assert held([traffic.datagram(0, bytes(800))]) == 0
 
 
 def test_the_lanes_reads_overlap(double, tmp_path):

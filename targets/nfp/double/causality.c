@@ -2,7 +2,9 @@
 
 #include "p4src/constants.h"
 
-#define FIN_SYN_RST 0x07
+#define FIN 0x01
+#define SYN 0x02
+#define RST 0x04
 
 static bool sends_to(const struct weir_dpi_request *one, uint32_t address, uint32_t port)
 {
@@ -30,7 +32,8 @@ bool may_overtake(const struct weir_dpi_request *later, const struct weir_dpi_re
         return true;
     if (later->protocol != WEIR_PROTOCOL_TCP || earlier->protocol != WEIR_PROTOCOL_TCP)
         return is_same_way;
-    if ((later->tcp_flags | earlier->tcp_flags) & FIN_SYN_RST)
+    /* A sender's FIN follows its data at once. */
+    if ((later->tcp_flags | earlier->tcp_flags) & (is_same_way ? SYN | RST : SYN | RST | FIN))
         return false;
     return is_same_way || (earlier->ip_end > earlier->payload_offset &&
                            !acknowledges(later, earlier) && !acknowledges(earlier, later));

@@ -1,5 +1,6 @@
 /* A capture may be replayed faster than it was made, but no packet may overtake its cause: an
- * endpoint answers only what the card has let through. */
+ * endpoint answers only what the card has let through. That holds only inline. A tap sees an answer
+ * while the card may still be busy with its cause, which the double leaves out. */
 #ifndef WEIR_DOUBLE_CAUSALITY_H
 #define WEIR_DOUBLE_CAUSALITY_H
 

@@ -18,6 +18,7 @@ BUILD_EVIDENCE = {
     "code-store": "The firmware linked",
     "local-memory": "The firmware compiled",
     "header-structs": "The plugin compiled",
+    "dialect": "The plugin compiled",
     "memory-sizes": "The firmware linked, so its symbols fit",
     "sdk-share": "The firmware linked, so its symbols fit beside the SDK's",
 }
