@@ -1,7 +1,6 @@
 """Runs the SDK's commands, here or behind a prefix such as a container's."""
 
 import json
-import os
 import re
 import shlex
 import shutil
@@ -42,7 +41,8 @@ class Sdk:
             beside = Path(found["nfp4build"]).resolve().parent
             folder = str(beside.parents[1]) if beside.match("p4/bin") else None
         # The build and the control plane run in other folders.
-        return cls(os.path.abspath(folder or DEFAULT_FOLDER), prefix, found)
+        place = Path(folder or DEFAULT_FOLDER).absolute()
+        return cls(str(place if prefix else place.resolve()), prefix, found)
 
     def path(self, tool: str) -> str:
         usual = f"{self.folder}/{'p4/bin' if tool in _P4_TOOLS else 'bin'}/{tool}"
