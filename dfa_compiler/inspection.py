@@ -9,6 +9,9 @@ from dfa_compiler.record import cached_operators
 WINDOW_BYTES = 2560
 """How much history a stream rule sees before each new byte."""
 
+BODY_LIMIT = 102400
+"""How much of each body or file is inspected, after decoding."""
+
 GATE_BITS = 32
 """The NIC knows flowbits only as this many gates, which they share."""
 
@@ -63,5 +66,5 @@ class View(enum.IntFlag):
 LAYOUT = Layout(
     "weir",
     enums=(Fact, View, Service, Stage, Buffer, TlsState),
-    constants={"WINDOW_BYTES": WINDOW_BYTES, "GATE_BITS": GATE_BITS},
+    constants={"WINDOW_BYTES": WINDOW_BYTES, "BODY_LIMIT": BODY_LIMIT, "GATE_BITS": GATE_BITS},
 )

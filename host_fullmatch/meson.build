@@ -62,6 +62,7 @@ host_library = static_library(
   'spent.c',
   'suspect.c',
   'transactions.c',
+  'unscanned.c',
   'variables.c',
   'views.c',
   'window.c',

@@ -19,6 +19,9 @@ struct parked {
     TAILQ_ENTRY(parked) by_age; /* Linked while it has an assembly. */
     uint64_t deadline;          /* 0 until a tick sets it: a backlog makes stamps old. */
     uint32_t attempts;
+    size_t cost;
+    struct suspect *next_part;  /* `held` at first, if there is one, and then `suspect`. */
+    struct suspect held;        /* Brings the parser the bytes that the NIC held back from it. */
     struct suspect suspect;
     uint8_t frame[];
 };
@@ -31,9 +34,43 @@ static uint32_t window_size(const struct suspect *suspect)
                : 0;
 }
 
+static uint32_t held_size(const struct suspect *suspect)
+{
+    const struct weir_host *header = &suspect->header;
+    uint32_t size = WEIR_HELD_TO(header) - WEIR_HELD_FROM(header);
+    bool is_held = header->scan == WEIR_SCAN_HELD && suspect->views & WEIR_VIEW_PROTOCOL;
+    return is_held && size <= BODY_LIMIT ? size : 0;
+}
+
+static struct suspect held_part(const struct suspect *suspect)
+{
+    struct suspect held = *suspect;
+    struct weir_host *header = &held.header;
+    uint32_t history = WEIR_HELD_FROM(header) - header->window_from;
+
+    header->new_from = WEIR_HELD_FROM(header);
+    header->window_to = WEIR_HELD_TO(header);
+    /* Its window then has all that the suspect's own needs from the history. */
+    header->window_from = header->new_from - (history <= WEIR_WINDOW_BYTES ? history : 0);
+    header->facts &= ~(WEIR_FACT_PAYLOAD_IS_NEW | WEIR_FACT_STREAM_END);
+    header->payload_length = 0;
+    held.views = WEIR_VIEW_PROTOCOL;
+    return held;
+}
+
+static void take_findings(struct weir_host *to, const struct weir_host *from)
+{
+    to->match_id = from->match_id;
+    to->classes = from->classes;
+    to->flow_match_id = from->flow_match_id;
+    to->flow_classes = from->flow_classes;
+    to->failed = from->failed;
+}
+
 static size_t parking_cost(const struct suspect *suspect)
 {
-    return sizeof(struct parked) + suspect->frame_length + window_size(suspect);
+    return sizeof(struct parked) + suspect->frame_length + window_size(suspect) +
+           held_size(suspect);
 }
 
 static void send_verdict(struct sequencer *sequencer, struct suspect *suspect)
@@ -41,6 +78,7 @@ static void send_verdict(struct sequencer *sequencer, struct suspect *suspect)
     struct flow *flow = flows_find(sequencer->flows, suspect->header.flow);
     struct weir_host *verdict = &suspect->header;
     verdict->kind = WEIR_KIND_VERDICT;
+    verdict->scan = WEIR_SCAN_NONE;
     verdict->gates = inspector_gates(sequencer->inspector, flow, verdict->generation);
     verdict->steer = flow && flow->is_passed ? WEIR_STEER_BYPASS : WEIR_STEER_SCAN;
     if (flow && flow->session)
@@ -82,17 +120,14 @@ static void settle(struct sequencer *sequencer, struct suspect *suspect, struct 
     }
     if (window.length > 0)
         history_keep(sequencer->history, &suspect->header, window.bytes, window.length);
-    send_verdict(sequencer, suspect);
 }
 
 static void settle_without_fetch(struct sequencer *sequencer, const struct flow *flow,
                                  struct suspect *suspect)
 {
     struct window window = {0};
-    if (flow && flow->is_passed) {
-        send_verdict(sequencer, suspect);
+    if (flow && flow->is_passed)
         return;
-    }
     if (window_size(suspect) > 0) {
         struct window_plan plan = window_plan(sequencer->history, suspect);
         window = window_at_hand(&plan, suspect, sequencer->room);
@@ -113,9 +148,9 @@ static bool needs_fetch(const struct sequencer *sequencer, const struct flow *fl
 static bool start_fetching(struct sequencer *sequencer, struct parked *parked)
 {
     struct counters *counters = sequencer->counters;
-    struct window_plan plan = window_plan(sequencer->history, &parked->suspect);
+    struct window_plan plan = window_plan(sequencer->history, parked->next_part);
     parked->assembly =
-        assembly_start(&plan, &parked->suspect, sequencer->config, &counters->fetches);
+        assembly_start(&plan, parked->next_part, sequencer->config, &counters->fetches);
     if (!parked->assembly) {
         counters->out_of_memory++;
         return false;
@@ -126,26 +161,40 @@ static bool start_fetching(struct sequencer *sequencer, struct parked *parked)
     return true;
 }
 
+static void stop_fetching(struct sequencer *sequencer, struct parked *parked)
+{
+    if (parked->assembly)
+        TAILQ_REMOVE(&sequencer->fetching, parked, by_age);
+    free(parked->assembly);
+    parked->assembly = NULL;
+    parked->deadline = 0;
+}
+
 static void release_first(struct sequencer *sequencer, struct flow *flow)
 {
     struct parked *parked = flow->first_parked;
     flow->first_parked = parked->next;
-    sequencer->parked_bytes -= parking_cost(&parked->suspect);
-    if (parked->assembly)
-        TAILQ_REMOVE(&sequencer->fetching, parked, by_age);
-    free(parked->assembly);
+    sequencer->parked_bytes -= parked->cost;
+    stop_fetching(sequencer, parked);
     free(parked);
 }
 
-/* Settles the flow's first parked suspect with the bytes that there are. */
+/* Settles the next part of the flow's first parked suspect with the bytes that there are. */
 static void settle_first(struct sequencer *sequencer, struct flow *flow)
 {
     struct parked *parked = flow->first_parked;
     if (parked->assembly)
-        settle(sequencer, &parked->suspect, assembly_window(parked->assembly));
+        settle(sequencer, parked->next_part, assembly_window(parked->assembly));
     else
-        settle_without_fetch(sequencer, flow, &parked->suspect);
-    release_first(sequencer, flow);
+        settle_without_fetch(sequencer, flow, parked->next_part);
+    if (parked->next_part == &parked->held) {
+        take_findings(&parked->suspect.header, &parked->held.header);
+        parked->next_part = &parked->suspect;
+        stop_fetching(sequencer, parked);
+    } else {
+        send_verdict(sequencer, &parked->suspect);
+        release_first(sequencer, flow);
+    }
 }
 
 static void settle_all(struct sequencer *sequencer, struct flow *flow)
@@ -158,7 +207,7 @@ static void settle_all(struct sequencer *sequencer, struct flow *flow)
 static void advance(struct sequencer *sequencer, struct flow *flow)
 {
     for (struct parked *parked; (parked = flow->first_parked); settle_first(sequencer, flow))
-        if (needs_fetch(sequencer, flow, &parked->suspect) && start_fetching(sequencer, parked))
+        if (needs_fetch(sequencer, flow, parked->next_part) && start_fetching(sequencer, parked))
             return;
 }
 
@@ -172,9 +221,14 @@ static bool park(struct sequencer *sequencer, const struct suspect *suspect)
         sequencer->counters->out_of_memory++;
         return false;
     }
-    *parked = (struct parked){.suspect = *suspect};
+    *parked = (struct parked){.cost = parking_cost(suspect), .suspect = *suspect};
     parked->suspect.frame = memcpy(parked->frame, suspect->frame, suspect->frame_length);
-    sequencer->parked_bytes += parking_cost(suspect);
+    parked->next_part = &parked->suspect;
+    if (held_size(suspect) > 0) {
+        parked->held = held_part(&parked->suspect);
+        parked->next_part = &parked->held;
+    }
+    sequencer->parked_bytes += parked->cost;
     sequencer->counters->parked++;
 
     if (flow->first_parked) {
@@ -194,7 +248,7 @@ void sequencer_take_suspect(struct sequencer *sequencer, struct suspect *suspect
         session_close(flow->session);
         flows_reset(sequencer->flows, flow, suspect->header.flow_serial);
     }
-    if ((flow && flow->first_parked) || needs_fetch(sequencer, flow, suspect)) {
+    if ((flow && flow->first_parked) || held_size(suspect) > 0 || needs_fetch(sequencer, flow, suspect)) {
         if (park(sequencer, suspect))
             return;
         sequencer->counters->parking_overflows++;
@@ -204,6 +258,7 @@ void sequencer_take_suspect(struct sequencer *sequencer, struct suspect *suspect
             settle_all(sequencer, flow);
     }
     settle_without_fetch(sequencer, flow, suspect);
+    send_verdict(sequencer, suspect);
 }
 
 void sequencer_take_reply(struct sequencer *sequencer, const struct weir_host *reply,
@@ -235,7 +290,7 @@ void sequencer_tick(struct sequencer *sequencer, uint64_t nanoseconds)
         if (parked->attempts++ < MOST_ATTEMPTS) {
             sequencer->counters->fetches_repeated++;
             sequencer->counters->fetches +=
-                assembly_ask(parked->assembly, &parked->suspect, sequencer->config);
+                assembly_ask(parked->assembly, parked->next_part, sequencer->config);
             parked->deadline = nanoseconds + FETCH_PATIENCE;
         } else {
             struct flow *flow = flow_of(sequencer, parked);

@@ -97,7 +97,8 @@ static bool bodies_are_due(const struct inspector *inspector, const struct annou
     uint32_t growth =
         RTE_MAX(news->body_length - pursuit->body_length, news->file_length - pursuit->file_length);
     if (!suspect_is(inspector->now.suspect, WEIR_FACT_ENFORCED))
-        return growth >= TAP_BATCH;
+        /* At fixed lengths, so that bytes which the NIC held back move no batch. */
+        return growth > (RTE_MAX(news->body_length, news->file_length) % TAP_BATCH);
     return pursuit->effort < MOST_EAGER_EFFORT || growth >= STRAINED_BATCH;
 }
 

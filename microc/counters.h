@@ -24,6 +24,8 @@
     X(GAPS_SKIPPED, gaps_skipped)             \
     X(STREAMS_GAVE_WAY, streams_gave_way)     \
     X(FOLLOWED, followed)                     \
+    X(SCANS, scans)                           \
+    X(SCANS_QUIET, scans_quiet)               \
     X(SPILLS, spills)                         \
     X(FETCHES, fetches)                       \
     X(FETCHES_SHORT, fetches_short)           \

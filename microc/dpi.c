@@ -5,6 +5,7 @@
 #include "microc/flow_table.h"
 #include "microc/handshake.h"
 #include "microc/host_link.h"
+#include "microc/lookout.h"
 #include "microc/pressure.h"
 #include "microc/steering.h"
 #include "microc/stream.h"
@@ -230,6 +231,21 @@ static void revisit_peer(weir_job_ptr job)
     weir_steer(job);
 }
 
+/* The host has ended a scan, so its parser must catch up before the frame may go on. */
+static int hand_back_scan(weir_job_ptr job)
+{
+    if (!WEIR_HAS_SCAN(job->own) || !weir_lookout_is_due(job, job->own)) {
+        if (!WEIR_HAS_SCAN(job->peer) || !weir_lookout_is_due(job, job->peer))
+            return 0;
+        turn_to_peer(job);
+    }
+    job->message->facts &= ~FRAME_FACTS;
+    job->message->views = WEIR_VIEW_PROTOCOL;
+    job->message->new_from = job->message->window_to;
+    job->stage = WEIR_STAGE_SUSPECT;
+    return 1;
+}
+
 /* A frame carries one window to the host, so this stops at a suspect and its verdict goes on. */
 static void skip_gaps(weir_job_ptr job)
 {
@@ -250,6 +266,9 @@ static void skip_gaps(weir_job_ptr job)
 /* What an ACK or a verdict may have made due on either side of a stream. */
 static void tend_streams(weir_job_ptr job)
 {
+    if (job->message->kind == WEIR_KIND_VERDICT && job->request->signatures && !is_settled(job) &&
+        hand_back_scan(job))
+        return;
     if (job->locks == WEIR_BOTH_SIDES && job->peer->flags & WEIR_SIDE_REVISIT &&
         job->request->signatures && !is_settled(job))
         revisit_peer(job);

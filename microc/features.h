@@ -3,7 +3,7 @@
 #ifndef WEIR_MICROC_FEATURES_H
 #define WEIR_MICROC_FEATURES_H
 
-/* Without it every packet is a suspect, and the next three mean nothing. */
+/* Without it every packet is a suspect, and the next four mean nothing. */
 #ifndef WEIR_WITH_FILTER
 #define WEIR_WITH_FILTER 1
 #endif
@@ -21,6 +21,11 @@
 /* Without it a payload is scanned one byte after another. */
 #ifndef WEIR_WITH_LANES
 #define WEIR_WITH_LANES 1
+#endif
+
+/* Without it plain HTTP bodies and all FTP commands go to the host. */
+#ifndef WEIR_WITH_BODIES
+#define WEIR_WITH_BODIES 1
 #endif
 
 /* The host has no classifiers, so without it a bank that holds some is refused. */

@@ -2,6 +2,7 @@
 
 #include "microc/failure.h"
 #include "microc/flow_table.h"
+#include "microc/lookout.h"
 #include "microc/steering.h"
 #include "microc/store.h"
 
@@ -20,8 +21,9 @@ void weir_send_suspect(weir_job_ptr job)
     message->kind = WEIR_KIND_SUSPECT;
     message->generation = job->request->generation;
     message->gates = message->steer = message->failed = 0;
+    message->scan = WEIR_SCAN_NONE;
     job->result->next = WEIR_NEXT_HOST;
-    message->service = job->flow ? job->flow->service : WEIR_SERVICE_UNKNOWN;
+    message->service = (uint16_t)(job->flow ? job->flow->service : WEIR_SERVICE_UNKNOWN);
     message->client_wanted_from = message->server_wanted_from = 0;
     if (message->new_from == message->window_to)
         message->window_from = message->new_from = message->window_to = job->flow ? own->edge : 0;
@@ -40,6 +42,8 @@ void weir_send_suspect(weir_job_ptr job)
     message->turn_3 = own->anchors[4];
     if (own->flags & WEIR_SIDE_OWES && message->facts & WEIR_FACT_HAS_STREAM)
         weir_carry_owed(job);
+    if (WEIR_HAS_SCAN(own) && message->views & WEIR_VIEW_PROTOCOL)
+        weir_lookout_report(job);
     if (!WEIR_IS_PINNED(own))
         own->pinned_from = message->new_from - WEIR_WINDOW_BYTES;
     own->asked_at = weir_frame_seconds(job->frame);

@@ -9,6 +9,7 @@ microc_sources = files(
   'handshake.c',
   'host_link.c',
   'lock.c',
+  'lookout.c',
   'pass.c',
   'pressure.c',
   'scan.c',

@@ -2,6 +2,7 @@
 
 #include "microc/flow_table.h"
 #include "microc/lock.h"
+#include "microc/lookout.h"
 #include "microc/store.h"
 #include "microc/stream.h"
 
@@ -14,11 +15,17 @@
 #define FLOW(job, handle) ((job)->engine->config.flows + (handle))
 #define WEIGHT(flow) ((flow)->sides[0].block_count + (flow)->sides[1].block_count)
 
+/* A body that is held for the host is no sign of disorder. */
+#define ALLOWANCE(flow) \
+    (ORDERLY_WEIGHT +   \
+     (WEIR_HAS_SCAN((flow)->sides) || WEIR_HAS_SCAN((flow)->sides + 1) ? WEIR_SCAN_BLOCKS : 0))
+
 static void weigh(weir_job_ptr job, uint32_t handle)
 {
     uint32_t weight = WEIGHT(FLOW(job, handle));
 
-    if (weight > ORDERLY_WEIGHT && weight > WEIGHT(FLOW(job, job->engine->heaviest_flow)))
+    if (weight > ORDERLY_WEIGHT && weight > ALLOWANCE(FLOW(job, handle)) &&
+        weight > WEIGHT(FLOW(job, job->engine->heaviest_flow)))
         job->engine->heaviest_flow = handle;
 }
 
@@ -60,13 +67,23 @@ static void give_way(weir_job_ptr job, weir_flow_ptr flow, uint32_t allowance)
     weir_stream_trim(job, second, first);
     if (WEIGHT(flow) > allowance) {
         if (first->high != first->edge || second->high != second->edge ||
-            (first->flags | second->flags) & WEIR_SIDE_OWES)
+            (first->flags | second->flags) & WEIR_SIDE_OWES ||
+            (WEIR_HAS_SCAN(first) && weir_lookout_holds(job, first)) ||
+            (WEIR_HAS_SCAN(second) && weir_lookout_holds(job, second)))
             flow->flags |= WEIR_FLOW_FAULTY;
         weir_stream_forget(job, first);
         weir_stream_forget(job, second);
         WEIR_COUNT(job, STREAMS_GAVE_WAY);
     }
     weir_clear_bits(&flow->locks, WEIR_BOTH_SIDES);
+}
+
+void weir_free_an_idle_flow(weir_job_ptr job)
+{
+    weir_flow_ptr quietest = FLOW(job, sweep(job));
+
+    if (ALLOWANCE(quietest) != ORDERLY_WEIGHT && weir_flow_is_idle(job, quietest))
+        give_way(job, quietest, 0);
 }
 
 void weir_relieve_pressure(weir_job_ptr job)
@@ -84,8 +101,8 @@ void weir_relieve_pressure(weir_job_ptr job)
     heaviest = FLOW(job, engine->heaviest_flow);
 
     /* An orderly flow in use pays only when there is no other kind and the pool is all but gone. */
-    if (WEIGHT(heaviest) > ORDERLY_WEIGHT)
-        give_way(job, heaviest, ORDERLY_WEIGHT);
+    if (WEIGHT(heaviest) > ALLOWANCE(heaviest))
+        give_way(job, heaviest, ALLOWANCE(heaviest));
     else if (WEIGHT(quietest) && (is_exhausted || weir_flow_is_idle(job, quietest)))
         give_way(job, quietest, 0);
 }

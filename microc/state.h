@@ -108,6 +108,7 @@ struct weir_side {
 
     uint32_t wanted_from;
     uint32_t fin_at;
+    uint32_t scan; /* The block with the state of a scan in the parser's place, or 0. */
 
     uint32_t anchors[WEIR_ANCHORS];
     struct weir_classified classified;
@@ -192,6 +193,7 @@ struct weir_engine {
     uint32_t free_blocks;
     uint32_t blocks_made;
     uint32_t blocks_held;
+    uint32_t blocks_reserved; /* What the scans of bodies may come to hold. */
 
     /* Hints for choosing who gives way. A stale one costs only a worse choice. */
     uint32_t heaviest_flow;

@@ -2,6 +2,7 @@
 
 #include "microc/filter.h"
 #include "microc/flow_table.h"
+#include "microc/lookout.h"
 #include "microc/pass.h"
 #include "microc/store.h"
 #include "microc/stream.h"
@@ -71,6 +72,7 @@ static int is_wanted(weir_job_ptr job, int at_host)
     int has_bytes = message->protocol == WEIR_PROTOCOL_UDP
                         ? message->payload_length != 0
                         : message->new_from != message->window_to;
+    int is_spared = has_bytes && WEIR_HAS_SCAN(own) && weir_lookout_spares(job);
 
     if (has_bytes && !(own->flags & WEIR_SIDE_BEGUN)) {
         own->flags |= WEIR_SIDE_BEGUN;
@@ -95,7 +97,7 @@ static int is_wanted(weir_job_ptr job, int at_host)
     }
     if (own->flags & WEIR_SIDE_SKIPPING && WEIR_BEFORE(own->wanted_from, own->edge))
         own->flags &= ~WEIR_SIDE_SKIPPING;
-    return has_bytes && (at_host || (own->flags & FOLLOWING) == WEIR_SIDE_FOLLOWED);
+    return has_bytes && (at_host || ((own->flags & FOLLOWING) == WEIR_SIDE_FOLLOWED && !is_spared));
 }
 
 void weir_steer(weir_job_ptr job)
@@ -155,6 +157,8 @@ void weir_obey(weir_job_ptr job)
         if (steer & WEIR_STEER_ENCRYPTED)
             flow->flags |= WEIR_FLOW_ENCRYPTED;
     }
+    if (WEIR_SCANS_FOR_PARSERS && (message->scan || job->own->scan || job->peer->scan))
+        weir_lookout_obey(job);
     if (flow->flags & (WEIR_FLOW_BYPASS | WEIR_FLOW_ENCRYPTED) && !WEIR_FLOW_AT_HOST(flow)) {
         weir_stream_forget(job, job->own);
         weir_stream_forget(job, job->peer);

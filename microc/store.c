@@ -1,11 +1,12 @@
 #include "microc/store.h"
 
 #include "microc/lock.h"
+#include "microc/lookout.h"
 
 #define BLOCK(job, number) ((job)->engine->config.blocks + (number))
 #define BLOCK_START(at) ((at) & ~(WEIR_BLOCK_BYTES - 1))
 
-static uint32_t take_block(weir_job_ptr job)
+uint32_t weir_store_take_block(weir_job_ptr job)
 {
     weir_engine_ptr engine = job->engine;
     uint32_t number;
@@ -21,9 +22,19 @@ static uint32_t take_block(weir_job_ptr job)
     return number;
 }
 
-static void free_first_block(weir_job_ptr job, weir_side_ptr side)
+void weir_store_return_block(weir_job_ptr job, uint32_t number)
 {
     weir_engine_ptr engine = job->engine;
+
+    weir_lock(&engine->pool_lock, 1);
+    BLOCK(job, number)->next = engine->free_blocks;
+    engine->free_blocks = number;
+    engine->blocks_held--;
+    weir_clear_bits(&engine->pool_lock, 1);
+}
+
+static void free_first_block(weir_job_ptr job, weir_side_ptr side)
+{
     uint32_t number = side->first_block;
     weir_block_ptr block = BLOCK(job, number);
 
@@ -35,12 +46,7 @@ static void free_first_block(weir_job_ptr job, weir_side_ptr side)
         side->last_block = 0;
     if (side->cursor_block == number)
         side->cursor_block = block->next;
-
-    weir_lock(&engine->pool_lock, 1);
-    block->next = engine->free_blocks;
-    engine->free_blocks = number;
-    engine->blocks_held--;
-    weir_clear_bits(&engine->pool_lock, 1);
+    weir_store_return_block(job, number);
 }
 
 void weir_store_free_before(weir_job_ptr job, weir_side_ptr side, uint32_t at)
@@ -51,6 +57,8 @@ void weir_store_free_before(weir_job_ptr job, weir_side_ptr side, uint32_t at)
 
 void weir_store_free_all(weir_job_ptr job, weir_side_ptr side)
 {
+    if (WEIR_HAS_SCAN(side))
+        weir_lookout_free(job, side);
     while (side->first_block)
         free_first_block(job, side);
 }
@@ -89,7 +97,7 @@ static weir_block_ptr add_block(weir_job_ptr job, uint32_t at)
 {
     weir_side_ptr side = job->own;
     uint32_t previous = seek(job, at);
-    uint32_t number = take_block(job);
+    uint32_t number = weir_store_take_block(job);
     weir_block_ptr block = BLOCK(job, number);
     WEIR_MEM uint32_t *link = previous ? &BLOCK(job, previous)->next : &side->first_block;
 

@@ -10,6 +10,10 @@
 /* A side that holds no more than this is orderly: a window and a segment, wherever they fall. */
 #define WEIR_ORDERLY_BLOCKS 8u
 
+/* A block that is in no side's list, or 0 if the pool is empty. */
+uint32_t weir_store_take_block(weir_job_ptr job);
+void weir_store_return_block(weir_job_ptr job, uint32_t number);
+
 /* The stored byte at `at` and, behind it, the rest of its block. Null if there is no such block. */
 WEIR_MEM uint8_t *weir_store_bytes(weir_job_ptr job, uint32_t at);
 

@@ -2,6 +2,7 @@
 
 #include "microc/filter.h"
 #include "microc/flow_table.h"
+#include "microc/lookout.h"
 #include "microc/store.h"
 
 /* No loss is this long, so an ACK that far ahead belongs to another connection. */
@@ -102,6 +103,8 @@ void weir_stream_trim(weir_job_ptr job, weir_side_ptr side, weir_side_ptr receiv
     side->floor = keep = WEIR_LATER(keep, side->floor);
     if (WEIR_IS_PINNED(side))
         keep = WEIR_EARLIER(keep, side->pinned_from);
+    if (WEIR_HAS_SCAN(side))
+        keep = weir_lookout_keep(job, side, keep);
     if (WEIR_BEFORE(side->kept_from, keep)) {
         side->kept_from = keep;
         weir_store_free_before(job, side, keep);

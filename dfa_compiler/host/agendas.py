@@ -7,13 +7,14 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from dfa_compiler.clues import clues_of, may_match_during_body, settled_buffers
 from dfa_compiler.host import layout
 from dfa_compiler.host.boilerplate import FEW_VALUES, is_boilerplate
 from dfa_compiler.host.finders import Finders, service_bits
 from dfa_compiler.host.literals import Literal, required_literals
 from dfa_compiler.host.sources import add_source
 from dfa_compiler.host.stages import BODIES, rule_stage, source_stage
-from dfa_compiler.image import Image
+from dfa_compiler.image import Image, Index
 from dfa_compiler.inspection import Fact
 from dfa_compiler.model import BufferTests, Content, Rule, Transform
 from dfa_compiler.protocols import TRAITS, Buffer, Service, Stage, with_carriers
@@ -80,6 +81,9 @@ def add_agendas(image: Image, finders: Finders, rules: Sequence[Rule]) -> None:
         watch_span = image.add_all(layout.Watch, watches[key])
         image.append(layout.Agenda(watch_span, finders.refs(plain[key])))
     image.append(_demand(image, rules))
+    for number, rule in enumerate(rules):
+        if may_match_during_body(rule) and not clues_of(rule):
+            image.append(layout.Unscanned(Index(number), settled_buffers(rule)))
 
 
 def _is_unusual(choice: _Choice) -> bool:

@@ -423,6 +423,15 @@ class Demand:
     """For each Buffer, a bit for each direction in which it is read."""
 
 
+@record
+class Unscanned:
+    """A rule that may match during a response's body, and that the NIC has no clues for."""
+
+    rule: Index[Rule]
+    settled_buffers: int
+    """A bit for each of its buffers that the head decides."""
+
+
 LAYOUT = Layout(
     "db",
     sections=(
@@ -460,6 +469,7 @@ LAYOUT = Layout(
         Agenda,
         Watch,
         Demand,
+        Unscanned,
         Scanner,
         Literal,
         Slice,

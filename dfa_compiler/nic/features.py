@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from dfa_compiler.model import CompileError
 
-FEATURES = ("filter", "placement", "arming", "lanes", "classifiers")
+FEATURES = ("filter", "placement", "arming", "lanes", "bodies", "classifiers")
 
 
 def feature_flags(wanted: Iterable[str]) -> list[str]:

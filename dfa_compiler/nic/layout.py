@@ -14,6 +14,9 @@ FINGERPRINT_WORDS = 4
 ANYWHERE = 0xFFFFFFFF
 ANY_PORT = 0x10000
 
+SIGN_BITS = 7168
+"""As many as fit a block of the stream store, beside the rest of a scan."""
+
 EVERY_ADDRESS = 1
 """The address group that takes no table entry."""
 
@@ -172,6 +175,43 @@ class Group:
     """A bit for each Service that the rules inspect."""
 
 
+@dataclass(frozen=True, slots=True)
+class Companions:
+    """The bits of a rule's other signs. They are equal if it has only one more."""
+
+    one: int
+    other: int
+
+
+@dataclass(frozen=True, slots=True)
+class Sign:
+    """A literal that some rules need, and how far into a scan it can end."""
+
+    latest: int
+    bit: int
+    """That remembers it, or 0 if it makes a hit by itself."""
+    companions: Span[Companions]
+    """One for each of those rules."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    signs: Span[Sign]
+
+
+@dataclass(frozen=True, slots=True)
+class Lookout:
+    """What a scan in a parser's place looks for. There is one for HTTP and then one for FTP."""
+
+    service: int
+    holds: int
+    """How many bytes are scanned and kept for the parser. 0 if it needs only those of a hit."""
+    transitions: Span[Half]
+    first_accepting: int
+    sightings: Span[Sighting]
+    """One for each accepting state."""
+
+
 LAYOUT = Layout(
     "nic",
     sections=(
@@ -182,7 +222,7 @@ LAYOUT = Layout(
         Candidate,
         Filter,
         Check,
-        PortRange,
+        PortRange, Lookout, Sighting, Sign, Companions,
         Lexicon,
         Literal,
         Half,
@@ -191,6 +231,7 @@ LAYOUT = Layout(
     constants={
         "LITERAL_BYTES": LITERAL_BYTES,
         "EVERY_ADDRESS": EVERY_ADDRESS,
+        "SIGN_BITS": SIGN_BITS,
         "ANY_PORT": ANY_PORT,
     },
 )

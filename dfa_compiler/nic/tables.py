@@ -22,6 +22,7 @@ from dfa_compiler.nic.layout import (
     PortRange,
     Transport,
 )
+from dfa_compiler.nic.lookouts import add_lookouts
 from dfa_compiler.nic.openings import add_openings
 from dfa_compiler.nic.plan import Budget, Plan, plan_rule
 from dfa_compiler.protocols import Service, with_carriers
@@ -126,6 +127,7 @@ def build_nic_tables(rules: Sequence[Rule], byte_order: ByteOrder = "<") -> NicT
     image = Image(LAYOUT)
     services = with_carriers({service for rule in rules for service in rule.services})
     gates = number_flowbits(rules).gate
+    add_lookouts(image, rules)
     rules = filtered_rules(rules)
     plans = plan_rules(rules)
     maker = _FilterMaker(image, rules, plans, gates)

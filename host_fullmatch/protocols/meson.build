@@ -13,6 +13,7 @@ host_sources += files(
   'growing.c',
   'pool.c',
   'json_text.c',
+  'scanning.c',
   'session.c',
   'session_calls.c',
   'spelling.c',

@@ -11,8 +11,7 @@
 
 #include "dfa_compiler/inspection.h"
 
-/* How much of each body or file is inspected, after decoding. */
-#define BODY_LIMIT 102400u
+#define BODY_LIMIT ((uint32_t)WEIR_BODY_LIMIT)
 
 /* Detection decides on no more than this. */
 #define OPENING_LIMIT 512u
@@ -53,6 +52,16 @@ struct transaction {
     struct pursuit *pursuit[2]; /* The inspector's. */
 };
 
+/* Bytes of one direction that matter only if the NIC's scan for the protocol finds something. */
+struct lull {
+    unsigned direction;
+    uint32_t behind; /* So many of them were fed. */
+    uint64_t ahead;
+    /* Whose response body they are. After a hit the parser is then fed all of them, and otherwise
+     * only those of the hit's window. */
+    struct transaction *transaction;
+};
+
 struct parser {
     uint32_t service;  /* WEIR_SERVICE_* */
     size_t state_size; /* It begins zeroed. */
@@ -72,6 +81,12 @@ struct parser {
 
     /* As `end`, after a RST. That may be forged, so the parser must keep its place. May be NULL. */
     void (*reset)(struct session *session, void *state, unsigned direction);
+
+    /* Whether the next bytes of a direction are a lull. May be NULL. */
+    bool (*lull)(void *state, struct lull *lull);
+
+    /* The body of that lull can match no rule, and its other bytes will not be fed. */
+    void (*pass_lull)(struct session *session, void *state);
 
     /* Closes every open transaction, and frees all that the state points to. */
     void (*release)(struct session *session, void *state);
@@ -99,6 +114,9 @@ void session_close_transaction(struct session *session, struct transaction *tran
 /* No buffer lies in the `count` bytes after those of this feed. They will never be fed, and a loss
  * among them is no gap. SKIP_THE_REST may be asked for either direction, at any time. */
 void session_skip(struct session *session, unsigned direction, uint64_t count);
+
+/* Ends a skip of the rest. The direction is fed from the first byte that it has yet to send. */
+void session_resume(struct session *session, unsigned direction);
 
 /* Both sides have shown a valid handshake, and all that follows is encrypted. */
 void session_encrypted(struct session *session);

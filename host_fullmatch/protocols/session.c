@@ -5,11 +5,9 @@
 #include "host_fullmatch/protocols/detection.h"
 #include "host_fullmatch/protocols/doubt.h"
 #include "host_fullmatch/protocols/feeding.h"
+#include "host_fullmatch/protocols/scanning.h"
 #include "host_fullmatch/transactions.h"
 #include "p4src/constants.h"
-
-/* The NIC compares positions modulo 2^32, so a longer skip is asked for in parts. */
-#define LONGEST_SKIP (1u << 30)
 
 #define CROWDED_BYTES (SESSIONS_BYTES / 10 * 9)
 
@@ -198,6 +196,7 @@ static void parse(struct session *session, struct suspect *suspect, struct windo
     make_room(session);
     inspector_select(session->all->inspector, header->generation);
     session->suspect = suspect;
+    scanning_take_report(session, header);
     if (session_is_datagram(session))
         bytes = (struct bytes){suspect->frame + header->payload_offset, header->payload_length};
     else if (window.length > 0)
@@ -247,6 +246,7 @@ static bool is_over(const struct session *session)
 void session_take(struct session *session, struct suspect *suspect, struct window window)
 {
     bool is_followed = suspect->views & WEIR_VIEW_PROTOCOL;
+    uint64_t matches = session->all->counters->matches;
 
     if (is_followed)
         prepare(session, suspect, window);
@@ -260,6 +260,8 @@ void session_take(struct session *session, struct suspect *suspect, struct windo
         inspector_begin(session->all->inspector, suspect, window);
         inspector_finish(session->all->inspector);
     }
+    if (suspect_is(suspect, WEIR_FACT_HAS_STREAM))
+        scanning_review(session, suspect, session->all->counters->matches != matches);
     suspect->header.failed |= is_followed && session->is_starved;
 }
 
@@ -284,6 +286,7 @@ void session_steer(const struct session *session, struct weir_host *verdict)
                       steer_side(session, 1, WEIR_STEER_FOLLOW_SERVER, WEIR_STEER_SKIP_SERVER,
                                  &verdict->server_wanted_from) |
                       (session->is_encrypted ? WEIR_STEER_ENCRYPTED : 0);
+    scanning_steer(session, verdict);
 }
 
 void session_describe(struct session *session, struct transaction *transaction, json_t *event)

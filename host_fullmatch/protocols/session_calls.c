@@ -41,6 +41,20 @@ void session_skip(struct session *session, unsigned direction, uint64_t count)
     session->sides[direction ^ session->reversed].skip = count;
 }
 
+void session_resume(struct session *session, unsigned direction)
+{
+    unsigned sender = direction ^ session->reversed;
+    const struct weir_host *header = &session->suspect->header;
+    struct session_side *side = &session->sides[sender];
+    uint32_t edge = side->start + (sender ? header->server_size : header->client_size) - 1;
+
+    if (side->skip != SKIP_THE_REST)
+        return;
+    side->skip = 0;
+    if (side->has_begun && (int32_t)(edge - side->next) > 0)
+        side->next = edge;
+}
+
 void session_encrypted(struct session *session)
 {
     session->is_encrypted = true;

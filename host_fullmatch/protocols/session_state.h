@@ -12,6 +12,19 @@
  * protocol. */
 #define LONGEST_WAIT 8192u
 
+/* The NIC compares positions modulo 2^32, so a longer skip is asked for in parts. */
+#define LONGEST_SKIP (1u << 30)
+
+/* See scanning.h. */
+struct scan_request {
+    bool is_decided;
+    bool is_asked_for;
+    uint8_t generation;
+    uint8_t sender;
+    uint32_t from;
+    uint32_t wanted_from;
+};
+
 /* See doubt.h. */
 struct doubt {
     bool is_open;
@@ -44,6 +57,7 @@ struct session {
     unsigned first_sender;
     struct session_side sides[2];
     struct doubt doubt;
+    struct scan_request scan;
     uint32_t request_at; /* Where in the client's opening a request follows other bytes, or 0. */
 
     bool is_finished;

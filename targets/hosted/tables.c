@@ -39,6 +39,21 @@ const char *nic_tables_open(struct nic_image *tables, const void *data, size_t s
                                 group->outputs.count))
             return "an automaton leads outside its states";
     }
+    if (tables->lookout_count != 2)
+        return "a protocol has no lookout";
+    for (uint32_t i = 0; i < tables->lookout_count; i++) {
+        const struct nic_lookout *it = &tables->lookout[i];
+        if (!automaton_is_sound(tables->half, it->transitions, it->first_accepting,
+                                it->sightings.count))
+            return "an automaton leads outside its states";
+    }
+    for (uint32_t i = 0; i < tables->sign_count; i++)
+        if (tables->sign[i].bit >= NIC_SIGN_BITS)
+            return "a sign has no bit";
+    for (uint32_t i = 0; i < tables->companions_count; i++)
+        if (tables->companions[i].one >= NIC_SIGN_BITS ||
+            tables->companions[i].other >= NIC_SIGN_BITS)
+            return "a sign has no bit";
     for (uint32_t i = 0; i < tables->probe_count; i++) {
         struct weir_span outputs = tables->probe[i].outputs;
         if (outputs.count != ROW || !all_below(tables->half, outputs, tables->output_count))

@@ -91,7 +91,7 @@ if get_option('b_sanitize') == 'none'
     ['filter'],
     ['placement'],
     ['arming'],
-    ['lanes', 'classifiers'],
+    ['lanes', 'bodies', 'classifiers'],
     ['placement', 'arming', 'lanes', 'classifiers'],
   ]
     switches = []

@@ -20,7 +20,7 @@ BUILDS = {
     "filter": True,
     "placement": True,
     "arming": True,
-    "lanes_classifiers": False,
+    "lanes_bodies_classifiers": False,
     "placement_arming_lanes_classifiers": True,
 }
 

@@ -17,7 +17,7 @@ struct bounce {
 
 struct ftp {
     struct lines lines[2];
-    uint64_t commands;
+    uint64_t bounces;
     bool has_asked_for_tls;
 };
 
@@ -55,15 +55,24 @@ static bool read_address(struct bytes text, uint32_t *address)
 
 static void read_command(struct session *session, struct ftp *ftp, struct bytes command)
 {
-    struct bounce bounce = {.transaction.id = ftp->commands++, .command = command};
+    struct bounce bounce = {.transaction.id = ftp->bounces, .command = command};
     uint32_t address;
 
-    ftp->has_asked_for_tls |= begins_with_word(command, "auth ");
+    if (begins_with_word(command, "auth ")) {
+        ftp->has_asked_for_tls = true;
+        session_resume(session, 1);
+    }
     if (take_word(&command, "port") && read_address(command, &address) &&
         address != session_client_v4(session)) {
+        ftp->bounces++;
         session_inspect(session, &bounce.transaction, 0, WEIR_STAGE_FIRST);
         session_close_transaction(session, &bounce.transaction);
     }
+}
+
+static bool is_between_lines(const struct lines *lines)
+{
+    return lines->held.length == 0 && !lines->is_in_line;
 }
 
 static void feed(struct session *session, void *state, unsigned direction, struct bytes bytes)
@@ -85,6 +94,19 @@ static void feed(struct session *session, void *state, unsigned direction, struc
             return;
         }
     }
+    /* No login ends the parsing, so the only reply that matters is the one to AUTH. */
+    if (direction == 1 && !ftp->has_asked_for_tls && is_between_lines(&ftp->lines[1]) &&
+        session_wants(session, WEIR_BUFFER_FTP_BOUNCE, 0))
+        session_skip(session, 1, SKIP_THE_REST);
+}
+
+/* The NIC looks for the commands that `read_command` acts on. */
+static bool lull(void *state, struct lull *found)
+{
+    const struct ftp *ftp = state;
+
+    *found = (struct lull){.direction = 0, .ahead = SKIP_THE_REST};
+    return !ftp->has_asked_for_tls && is_between_lines(&ftp->lines[0]);
 }
 
 static void gap(struct session *session, void *state, unsigned direction, uint32_t length)
@@ -119,6 +141,7 @@ const struct parser ftp_parser = {
     .detect = detect,
     .feed = feed,
     .gap = gap,
+    .lull = lull,
     .release = release,
     .buffer = buffer,
 };

@@ -178,6 +178,27 @@ void body_add(struct exchange *exchange, unsigned direction, struct bytes bytes)
         body_finish(exchange, direction);
 }
 
+bool body_can_be_scanned(const struct exchange *exchange, unsigned direction, uint64_t left)
+{
+    const struct message *message = &exchange->messages[direction];
+    const struct body *body = &message->body;
+
+    /* A shorter one would be needed again for stray bytes. */
+    return body->layer_count == 0 && !body->is_closed &&
+           body->content.length == message->body_length &&
+           (left > KEPT_LIMIT || left + body->content.length > KEPT_LIMIT);
+}
+
+void body_pass(struct exchange *exchange, unsigned direction, uint64_t left)
+{
+    struct body *body = body_of(exchange, direction);
+
+    body->is_closed = left >= BODY_LIMIT - body->content.length;
+    body->is_settled = true;
+    start_over(body);
+    growing_free(exchange->session, &body->content);
+}
+
 void body_lose(struct exchange *exchange, unsigned direction)
 {
     struct body *body = body_of(exchange, direction);

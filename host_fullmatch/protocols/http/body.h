@@ -28,6 +28,12 @@ void body_read_headers(struct exchange *exchange, unsigned direction);
 /* Whether the body's next bytes could matter to a rule. */
 bool body_is_wanted(const struct exchange *exchange, unsigned direction);
 
+/* Whether the NIC could scan a body of which so many bytes have come, and so many are left. */
+bool body_can_be_scanned(const struct exchange *exchange, unsigned direction, uint64_t left);
+
+/* Ends such a body without having it inspected. */
+void body_pass(struct exchange *exchange, unsigned direction, uint64_t left);
+
 void body_add(struct exchange *exchange, unsigned direction, struct bytes bytes);
 
 /* Bytes are missing. Plain content goes on after the hole. */

@@ -25,6 +25,18 @@ static void end(struct session *session, void *state, unsigned direction)
     reading_end(&reading);
 }
 
+static bool lull(void *state, struct lull *found)
+{
+    return reading_lull(state, found);
+}
+
+static void pass_lull(struct session *session, void *state)
+{
+    struct reading reading = reading_of(session, state, HTTP_RESPONSE);
+
+    reading_pass_lull(&reading);
+}
+
 static void release(struct session *session, void *state)
 {
     connection_free(session, state);
@@ -56,6 +68,8 @@ const struct parser http_parser = {
     .gap = gap,
     .end = end,
     .reset = end,
+    .lull = lull,
+    .pass_lull = pass_lull,
     .release = release,
     .buffer = get_buffer,
     .describe = describe,

@@ -467,6 +467,37 @@ static void read_after_chunk(struct reading *reading)
         reading->reader->place = IN_CHUNK_SIZE;
 }
 
+static void skip_counted(struct reading *reading)
+{
+    uint64_t remaining = reading->reader->framing.remaining;
+
+    session_skip(reading->session, reading->direction, remaining);
+    message_of(reading)->body_length += remaining;
+    count_down(reading, remaining);
+}
+
+bool reading_lull(const struct connection *connection, struct lull *lull)
+{
+    const struct reader *reader = &connection->readers[HTTP_RESPONSE];
+
+    if (reader->place != IN_COUNTED_BODY ||
+        !body_can_be_scanned(reader->exchange, HTTP_RESPONSE, reader->framing.remaining))
+        return false;
+    *lull = (struct lull){
+        .direction = HTTP_RESPONSE,
+        .behind = reader->exchange->messages[HTTP_RESPONSE].body.content.length,
+        .ahead = reader->framing.remaining,
+        .transaction = &reader->exchange->transaction,
+    };
+    return true;
+}
+
+void reading_pass_lull(struct reading *reading)
+{
+    body_pass(reading->reader->exchange, reading->direction, reading->reader->framing.remaining);
+    skip_counted(reading);
+}
+
 static void skip_unwanted_body(struct reading *reading)
 {
     struct reader *reader = reading->reader;
@@ -479,9 +510,7 @@ static void skip_unwanted_body(struct reading *reading)
         finish_body(reading);
         stop(reading);
     } else if (!reader->framing.awaits_permission || message_of(reading)->body_length > 0) {
-        session_skip(reading->session, reading->direction, reader->framing.remaining);
-        message_of(reading)->body_length += reader->framing.remaining;
-        count_down(reading, reader->framing.remaining);
+        skip_counted(reading);
     }
 }
 

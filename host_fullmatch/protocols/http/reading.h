@@ -18,6 +18,10 @@ struct reading reading_of(struct session *session, struct connection *connection
 
 void reading_feed(struct reading *reading, struct bytes bytes);
 void reading_lose(struct reading *reading, uint32_t length);
+/* For the direction of responses: see `lull` and `pass_lull` in parser.h. */
+bool reading_lull(const struct connection *connection, struct lull *lull);
+void reading_pass_lull(struct reading *reading);
+
 void reading_end(struct reading *reading);
 
 #endif
