@@ -58,7 +58,7 @@ typedef const WEIR_MEM struct nic_lookout *lookout_ptr;
 
 static void reserve(weir_job_ptr job, scan_ptr scan, uint32_t blocks)
 {
-    weir_fetch_and_add(&job->engine->blocks_reserved, blocks - scan->reserved);
+    (void)weir_fetch_and_add(&job->engine->blocks_reserved, blocks - scan->reserved);
     scan->reserved = blocks;
 }
 
@@ -210,6 +210,10 @@ static int stays_quiet(weir_job_ptr job, scan_ptr scan)
     /* A parser joins the bytes on either side of a gap, which no scan from the start would see. */
     if (message->new_from != scan->held_to || scan->edition != job->bank->edition ||
         store_is_short(job->engine))
+        return 0;
+    /* A verdict to come may set a flowbit, and the rules behind it would then need the body. */
+    if (!WEIR_BEFORE(job->own->edge, scan->to) &&
+        (job->stage == WEIR_STAGE_SUSPECT || WEIR_FLOW_AT_HOST(job->flow)))
         return 0;
     weir_pass_begin(job, WEIR_VIEW_STREAM);
     job->from = scan->scanned_to;
