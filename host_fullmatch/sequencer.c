@@ -20,8 +20,8 @@ struct parked {
     uint64_t deadline;          /* 0 until a tick sets it: a backlog makes stamps old. */
     uint32_t attempts;
     size_t cost;
-    struct suspect *next_part;  /* `held` at first, if there is one, and then `suspect`. */
-    struct suspect held;        /* Brings the parser the bytes that the NIC held back from it. */
+    struct suspect *next_part; /* `held` at first, if there is one, and then `suspect`. */
+    struct suspect held;       /* Brings the parser the bytes that the NIC held back from it. */
     struct suspect suspect;
     uint8_t frame[];
 };
@@ -248,7 +248,8 @@ void sequencer_take_suspect(struct sequencer *sequencer, struct suspect *suspect
         session_close(flow->session);
         flows_reset(sequencer->flows, flow, suspect->header.flow_serial);
     }
-    if ((flow && flow->first_parked) || held_size(suspect) > 0 || needs_fetch(sequencer, flow, suspect)) {
+    if ((flow && flow->first_parked) || held_size(suspect) > 0 ||
+        needs_fetch(sequencer, flow, suspect)) {
         if (park(sequencer, suspect))
             return;
         sequencer->counters->parking_overflows++;

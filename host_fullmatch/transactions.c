@@ -244,6 +244,13 @@ static uint32_t follow_all(struct inspector *inspector, const struct announcemen
     return kept;
 }
 
+/* Held bytes that the other side's frame brings were judged when they passed the NIC. */
+static bool is_old_news(const struct weir_host *header)
+{
+    return header->scan == WEIR_SCAN_HELD && header->facts & WEIR_FACT_PEER_STREAM &&
+           header->new_from == WEIR_HELD_FROM(header);
+}
+
 void inspector_transaction(struct inspector *inspector, const struct parser *parser,
                            struct transaction *transaction, unsigned direction, uint32_t stage)
 {
@@ -277,6 +284,12 @@ void inspector_transaction(struct inspector *inspector, const struct parser *par
         news.file_length =
             length_of(inspector, parser, transaction, direction, WEIR_BUFFER_FILE_DATA);
         news.bodies_are_due = bodies_are_due(inspector, &news);
+        if (stage == WEIR_STAGE_GROWING && !news.meets_new_rules &&
+            is_old_news(&inspector->now.suspect->header)) {
+            pursuit->body_length = news.body_length;
+            pursuit->file_length = news.file_length;
+            return;
+        }
     }
 
     buffers_select(inspector->kit.buffers, inspector->now.suspect, parser, transaction, direction);

@@ -3,7 +3,6 @@
 
 #include "host_fullmatch/protocols/session_state.h"
 #include "host_fullmatch/transactions.h"
-#include "p4src/constants.h"
 
 #define DIRECTION_FACTS (WEIR_FACT_TO_SERVER | WEIR_FACT_TO_CLIENT)
 
@@ -15,13 +14,6 @@ static void swap_endpoints(struct suspect *suspect)
     suspect->destination = source;
 }
 
-/* Held bytes that the other side's frame brings were judged when they passed the NIC. */
-static bool is_old_news(const struct weir_host *header)
-{
-    return header->scan == WEIR_SCAN_HELD && header->facts & WEIR_FACT_PEER_STREAM &&
-           header->new_from == WEIR_HELD_FROM(header);
-}
-
 void session_inspect(struct session *session, struct transaction *transaction, unsigned direction,
                      uint32_t stage)
 {
@@ -29,8 +21,6 @@ void session_inspect(struct session *session, struct transaction *transaction, u
     uint16_t facts = suspect->header.facts;
     bool is_peers = (direction ^ session->reversed) != direction_of(&suspect->header);
 
-    if (stage == WEIR_STAGE_GROWING && is_old_news(&suspect->header))
-        return;
     if (is_peers)
         swap_endpoints(suspect);
     suspect->header.facts =

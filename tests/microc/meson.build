@@ -19,6 +19,7 @@ engine_test_sources = [
     'report_test.c',
     'rig.c',
     'scan_test.c',
+    'lookout_test.c',
     'steering_test.c',
     'stream_test.c',
     'threads.c',

@@ -145,7 +145,9 @@ def ftp_talk(talk):
     for command in [b"USER a", *[b"CWD /some/long/folder/name"] * rng.choice([1, 5, 120])]:
         talk.say(CLIENT, command + b"\r\n")
         talk.say(SERVER, rng.choice([b"230 In\r\n", b"250 OK\r\n", b"234 Unasked\r\n"]))
-    for command in rng.sample([b"PoRT 10,9,8,7,4,1", b"RETR report", b"NOOP", b"X port 1,2,3,4,5"], 3):
+    for command in rng.sample(
+        [b"PoRT 10,9,8,7,4,1", b"RETR report", b"NOOP", b"X port 1,2,3,4,5"], 3
+    ):
         talk.say(CLIENT, command + b"\r\n", [command[:4]])
         talk.say(SERVER, b"200 OK\r\n")
     talk.say(CLIENT, b"AUTH TLS\r\n", [b"AUTH"])
@@ -217,7 +219,9 @@ def test_witnesses_of_published_rules(shared, tmp_path):
     ]
     for line in rng.sample(lines, 400):
         for rule in load_rules([SourceFile("one.rules", line.encode())], {}).rules:
-            is_plain = [(it.buffer, it.transforms) for it in rule.buffers] == [(Buffer.FILE_DATA, ())]
+            is_plain = [(it.buffer, it.transforms) for it in rule.buffers] == [
+                (Buffer.FILE_DATA, ())
+            ]
             if not (is_plain and may_match_during_body(rule) and clues_of(rule)):
                 continue
             if body := find_bytes(rule.buffers[0].tests, Shape(), rng):
