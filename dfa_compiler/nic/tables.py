@@ -127,8 +127,7 @@ def build_nic_tables(rules: Sequence[Rule], byte_order: ByteOrder = "<") -> NicT
     image = Image(LAYOUT)
     services = with_carriers({service for rule in rules for service in rule.services})
     gates = number_flowbits(rules).gate
-    add_lookouts(image, rules)
-    rules = filtered_rules(rules)
+    all_rules, rules = rules, filtered_rules(rules)
     plans = plan_rules(rules)
     maker = _FilterMaker(image, rules, plans, gates)
     entries: dict[Transport, dict[Entry, None]] = {transport: {} for transport in Transport}
@@ -143,6 +142,7 @@ def build_nic_tables(rules: Sequence[Rule], byte_order: ByteOrder = "<") -> NicT
     for transport, triggers, spans in zip(Transport, groups, probes, strict=True):
         openings = add_openings(image, services, transport)
         triggers.add_group(image, spans, openings, sum(1 << it for it in services), maker.bit_of)
+    add_lookouts(image, all_rules)
     return NicTables(
         image.to_bytes(byte_order),
         group_prefixes(maker.source_groups),

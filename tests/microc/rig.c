@@ -89,7 +89,7 @@ void stop_engine(void)
         CHECK(!flow->locks);
         for (int side = 0; side < 2; side++) {
             CHECK(list_length(flow->sides[side].first_block) == flow->sides[side].block_count);
-            held += flow->sides[side].block_count;
+            held += flow->sides[side].block_count + (flow->sides[side].scan != 0);
         }
     }
     CHECK(held == engine.blocks_held);
