@@ -80,7 +80,7 @@ static void give_way(weir_job_ptr job, weir_flow_ptr flow, uint32_t allowance)
 
 void weir_free_an_idle_flow(weir_job_ptr job)
 {
-    weir_flow_ptr quietest = FLOW(job, sweep(job));
+    weir_flow_ptr quietest = FLOW(job, sweep(job, HOLDERS_WHILE_CROWDED));
 
     if (ALLOWANCE(quietest) != ORDERLY_WEIGHT && weir_flow_is_idle(job, quietest))
         give_way(job, quietest, 0);
