@@ -51,6 +51,7 @@ static void scan_stream(const struct nic_group *group, bool sifts, const uint8_t
     for (uint32_t at = 0, size; at < length; at += size) {
         size = random_below(4) ? 1 + random_below(1u << random_below(13)) : WEIR_PIECE;
         size = WEIR_MIN(size, length - at);
+        /* NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): the size is at least 1. */
         uint8_t *piece = memcpy(malloc(size), stream + at, size);
 
         scan.next_hit = hits;
