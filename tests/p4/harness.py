@@ -42,8 +42,8 @@ def build(folder, bmv2_json, interface, sanitize=True):
         codec = c_headers.codec(bmv2_json, "host_t", STRUCTS)
         c_headers.write_header(folder / "p4src/dpi_codec.h", bmv2_json, codec)
         sources.append(HERE / "mock_extern.c")
-    flags = ["-O1", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", f"-I{folder}", f"-I{ROOT}"]
-    flags += ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if sanitize else ["-O0"]
+    flags = ["-O0", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", f"-I{folder}", f"-I{ROOT}"]
+    flags += ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if sanitize else []
     executable = folder / "harness"
     subprocess.run(
         [os.environ.get("CC", "cc"), *flags, *sources, "-lz", "-o", executable], check=True

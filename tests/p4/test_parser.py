@@ -15,7 +15,7 @@ from scapy.layers.inet6 import (
 )
 from scapy.layers.l2 import Dot1AD, Dot1Q, Ether
 
-from tests.p4.nic import HOST_HEADER, OUT_PORT, C
+from tests.p4.nic import HOST_HEADER, OUT_PORT, C, configure
 
 ETHER = Ether(src="02:00:00:00:00:01", dst="02:00:00:00:00:02")
 V4 = IP(src="192.0.2.1", dst="198.51.100.2")
@@ -234,6 +234,8 @@ def test_every_truncation(nic, case):
 
 
 def test_damaged_frames_leave_as_they_came(nic):
+    # Inline, a frame that the damage has made urgent loses that flag.
+    nic.load(configure(enforce=0))
     rng = random.Random(1)
     frames = [bytes(frame) for frame, _ in CASES.values()]
     for _ in range(2000):
