@@ -58,7 +58,9 @@ lint: dev-venv c-tests
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	find $(C_FOLDERS) -name '*.[ch]' -exec clang-format --dry-run --Werror {} +
-	find $(C_FOLDERS) -name '*.c' | xargs -P $$(nproc) -n 4 clang-tidy --quiet -p $(RELEASE)
+	@mkdir -p build/lint
+	$(BIN)/python tools/one_command_each.py <$(RELEASE)/compile_commands.json >build/lint/compile_commands.json
+	find $(C_FOLDERS) -name '*.c' | xargs -P $$(nproc) -n 4 clang-tidy --quiet -p build/lint
 
 check-vectorscan: all $(EXAMPLE_PCAP)
 	tools/check_vectorscan.sh build/vectorscan -S $(EXAMPLE_RULES) -r $(EXAMPLE_PCAP) --ips
