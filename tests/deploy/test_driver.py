@@ -180,9 +180,9 @@ def test_counters_registers_digests_and_clones(machine, connect):
     driver.write_registers(register, range(3, 5), 1 << 100)
     assert driver.read_registers(register, range(2, 5)) == [0, 1 << 100, 1 << 100]
 
-    values = ["::ffff:10.0.0.1", "0x2", *map(str, range(3, 11))]
+    values = ["::ffff:10.0.0.1", "0x2", *map(str, range(3, 13))]
     machine.set(digests=[{"name": "match_report_t", "values": values}] * 2)
-    assert [it.values for it in driver.take_digests(0)] == [(0xFFFF0A000001, *range(2, 11))] * 2
+    assert [it.values for it in driver.take_digests(0)] == [(0xFFFF0A000001, *range(2, 13))] * 2
 
     driver.set_clone_session(258, CloneSession((Replica(2),)))
     with pytest.raises(UnsupportedError):

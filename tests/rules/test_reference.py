@@ -77,14 +77,21 @@ def test_variables():
 
 
 def test_limits():
-    assert [int(value.replace(",", "")) for _, value in table("Limits")] == [
-        limits.RULE_CHARACTERS,
-        limits.LIST_DEPTH,
-        limits.PAYLOAD_TESTS,
-        limits.PATTERN_BYTES,
-        VARIABLE_SLOTS,
-        limits.BUFFERS,
-        limits.TRANSFORMS,
+    assert [value.replace(",", "") for _, value in table("Limits")] == [
+        str(limit)
+        for limit in (
+            limits.RULES,
+            f"{limits.SOURCE_BYTES >> 20} MiB",
+            limits.LINES,
+            limits.ARCHIVE_MEMBERS,
+            limits.RULE_CHARACTERS,
+            limits.LIST_DEPTH,
+            limits.PAYLOAD_TESTS,
+            limits.PATTERN_BYTES,
+            VARIABLE_SLOTS,
+            limits.BUFFERS,
+            limits.TRANSFORMS,
+        )
     ]
 
 
