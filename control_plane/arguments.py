@@ -102,6 +102,12 @@ def _add_rule_flags(parser: _Parser, *, required: bool) -> None:
 def _add_compile_flags(parser: _Parser) -> None:
     _add_rule_flags(parser, required=True)
     _add_path(parser, "-o", "--output", required=True, metavar="BUNDLE", help="the file to write")
+    _add_path(
+        parser,
+        "--profile",
+        metavar="CAPTURE",
+        help="tune the NIC's literals to this traffic, and tell what sends most to the host",
+    )
     parser.add_argument(
         "--json", action="store_true", help="print the counts and every refused rule as JSON"
     )

@@ -105,7 +105,13 @@ def _compile(flags: dict[str, Any]) -> int:
     # The process ends with the compilation, and a search of its remains takes half a second.
     gc.disable()
     variables = dict(flags.get("vars", ()))
-    compile_bundle(flags["rules"], variables, flags["output"], as_json="json" in flags)
+    compile_bundle(
+        flags["rules"],
+        variables,
+        flags["output"],
+        as_json="json" in flags,
+        capture=flags.get("profile"),
+    )
     return 0
 
 

@@ -8,7 +8,7 @@ from control_plane.progress import progress_bar
 from control_plane.terminal import counted
 from dfa_compiler.bundle import CompiledRules, Recipe, compile_rules
 from dfa_compiler.collector import collector_paused
-from dfa_compiler.model import Refusal
+from dfa_compiler.model import Refusal, Rule
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class Compilation:
     refused: Sequence[Refusal]
     rules: CompiledRules | None
     """None when no rule loaded."""
+    parsed: list[Rule]
 
     def require_rules(self) -> CompiledRules:
         if self.rules is not None:
@@ -32,8 +33,8 @@ def compile_recipe(recipe: Recipe) -> Compilation:
 
     with progress_bar("Compiling rules"):
         loaded = load_rules(recipe.sources, recipe.variables)
-        rules = compile_rules(loaded.rules, loaded.total) if loaded.rules else None
-    return Compilation(loaded.total, loaded.refused, rules)
+        rules = compile_rules(loaded.rules, loaded.total, recipe.profile) if loaded.rules else None
+    return Compilation(loaded.total, loaded.refused, rules, loaded.rules)
 
 
 def describe_load(rules: CompiledRules) -> str:

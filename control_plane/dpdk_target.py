@@ -88,10 +88,12 @@ def run_capture(
     host_policy: Buffer | None = None,
     configure: Callable[[DpdkDriver], None] | None = None,
     on_digest: DigestListener | None = None,
+    survey: Path | None = None,
 ) -> int:
     """Returns the command's exit status. The program has explained any failure.
 
     `entries` replaces the initial ones. `configure` may then write to the NIC, but not read.
+    `survey` gets a sample of the payloads that reach the host, and the stats get their `reasons`.
     """
     script = Script()
     nic, host = DpdkDriver(script), HostMatcher(script)
@@ -105,6 +107,7 @@ def run_capture(
 
     inherited = [_memory_file(script.parts)]
     command = [str(program), *_flags(settings), f"--requests=/proc/self/fd/{inherited[0]}"]
+    command += [f"--survey={survey}"] if survey else []
     listeners: dict[int, Callable[[str], None]] = {}
 
     def listen(flag: str, listener: Callable[[str], None]) -> None:

@@ -36,7 +36,7 @@ def explain(
             if refusal := next((it for it in loaded.refused if it.sid == sid), None):
                 raise CommandError(f"that rule is refused: {describe(refusal)}")
             raise CommandError(f"sid {sid} is not among the rules; is its line commented out?")
-        explainer = Explainer(loaded.rules)
+        explainer = Explainer(loaded.rules, recipe.profile)
     for number, rule in chosen.items():
         show(f"{rule.gid}:{rule.sid}:{rule.rev}  {rule.action.name.lower()}  {rule.message}")
         _show_part("NIC", explainer.on_nic(number))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from control_plane.errors import UsageError
 from dfa_compiler.bundle import Bundle, Recipe, is_bundle
+from dfa_compiler.profile import NO_PROFILE
 
 
 class RuleInputs:
@@ -34,7 +35,8 @@ class RuleInputs:
         sources = read_sources(self._paths)
         for bundle in self.bundles:
             sources += bundle.sources()
-        return Recipe(sources, self._variables)
+        profiles = (it for bundle in self.bundles if (it := bundle.profile()) is not NO_PROFILE)
+        return Recipe(sources, self._variables, next(profiles, NO_PROFILE))
 
 
 def _merge_variables(bundles: Sequence[Bundle], given: Mapping[str, str]) -> dict[str, str]:

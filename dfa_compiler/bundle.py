@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dfa_compiler.model import CompileError, Rule, SourceFile
+from dfa_compiler.profile import NO_PROFILE, Profile
 from dfa_compiler.record import record
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ class Recipe:
 
     sources: Sequence[SourceFile]
     variables: Mapping[str, str]
+    profile: Profile = NO_PROFILE
 
 
 @dataclass(frozen=True)
@@ -60,12 +62,12 @@ class CompiledRules:
         return read_catalog(self.host_database)
 
 
-def compile_rules(rules: list[Rule], total: int) -> CompiledRules:
+def compile_rules(rules: list[Rule], total: int, profile: Profile = NO_PROFILE) -> CompiledRules:
     # Imported here because a run from a bundle needs neither.
     from dfa_compiler.host import build_host_database
     from dfa_compiler.nic import build_nic_tables
 
-    nic = build_nic_tables(rules)
+    nic = build_nic_tables(rules, profile=profile)
     source, destination = (
         [(prefix.version, prefix.address, prefix.length, prefix.groups) for prefix in prefixes]
         for prefixes in (nic.source_groups, nic.destination_groups)
@@ -96,6 +98,9 @@ def encode_bundle(recipe: Recipe, rules: CompiledRules) -> Iterator[Buffer]:
         "host_database": rules.host_database,
         "groups": json.dumps([rules.source_groups, rules.destination_groups]).encode(),
     }
+    if recipe.profile is not NO_PROFILE:
+        counts = {text.hex(): count for text, count in sorted(recipe.profile.counts.items())}
+        sections["profile"] = json.dumps({"bytes": recipe.profile.size, "counts": counts}).encode()
     manifest = {
         "compiler": compiler_fingerprint(),
         "variables": dict(recipe.variables),
@@ -172,6 +177,21 @@ class Bundle:
             return [SourceFile(name, bytes(data)) for name, data in files]
         except _MALFORMED:
             raise self._damaged("its rule files cannot be unpacked") from None
+
+    def profile(self) -> Profile:
+        if "profile" not in self._sections:
+            return NO_PROFILE
+        try:
+            stored = json.loads(bytes(self._sections["profile"]))
+            counts = {bytes.fromhex(text): count for text, count in stored["counts"].items()}
+            if not all(
+                isinstance(it, int) and 0 < it < 1 << 64
+                for it in (stored["bytes"], *counts.values())
+            ):
+                raise ValueError
+            return Profile(stored["bytes"], counts)
+        except _MALFORMED:
+            raise self._damaged("its profile cannot be unpacked") from None
 
     def compiled(self) -> CompiledRules:
         """Only for a bundle that `is_current`."""

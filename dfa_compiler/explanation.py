@@ -12,6 +12,7 @@ from dfa_compiler.model import Content, PayloadTest, Rule
 from dfa_compiler.nic.layout import ANYWHERE, Check, Source
 from dfa_compiler.nic.plan import Plan, ProbedByte
 from dfa_compiler.nic.tables import filtered_rules, plan_rules
+from dfa_compiler.profile import NO_PROFILE, Profile
 from dfa_compiler.protocols import Stage
 
 _NOT_PLAIN = re.compile(rb'[^ -~]+|["|;\\]')
@@ -32,10 +33,10 @@ _MOMENTS = {
 class Explainer:
     """The choices for one rule depend on all the others."""
 
-    def __init__(self, rules: Sequence[Rule]) -> None:
+    def __init__(self, rules: Sequence[Rule], profile: Profile = NO_PROFILE) -> None:
         self._rules = rules
         raw = filtered_rules(rules)
-        self._plans = dict(zip(map(id, raw), plan_rules(raw), strict=True))
+        self._plans = dict(zip(map(id, raw), plan_rules(raw, profile), strict=True))
         self._database = build_host_database(rules)
 
     def on_nic(self, number: int) -> Iterator[str]:

@@ -2,24 +2,27 @@
 
 import struct
 from array import array
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
 from dfa_compiler.image import Half, Image, Span
 from dfa_compiler.nic.layout import LITERAL_BYTES, Lexicon, Literal
+from dfa_compiler.profile import NO_PROFILE, Profile
 
 _UPPER_CASE = bytes(range(256)).upper()
 
 
 @dataclass(frozen=True)
 class Automaton:
-    """Shallow states come first, to fit the fast memories, and accepting ones last."""
+    """Busy or else shallow states come first, to fit the fast memories, and accepting ones last."""
 
     transitions: memoryview
     """One row of 256 for each state."""
     matches: list[tuple[bytes, ...]]
     """For each accepting state, the literals that end there."""
+    ranked_states: int
+    """The first ones, which are in order of their visits in a profile. The start always counts."""
 
     @property
     def first_accepting(self) -> int:
@@ -31,13 +34,28 @@ def prefixes_of(literals: Iterable[bytes]) -> set[bytes]:
     return {b""} | {text[:end] for text in literals for end in range(1, len(text) + 1)}
 
 
-def build_automaton(literals: Iterable[bytes]) -> Automaton:
+def _visits(prefixes: Set[bytes], profile: Profile) -> Counter[bytes]:
+    """A state is visited wherever its prefix occurs, unless a longer one ends there too."""
+    visits: Counter[bytes] = Counter()
+    for prefix in prefixes - {b""} if profile.size else ():
+        if count := profile.count(prefix):
+            suffixes = (prefix[start:] for start in range(1, len(prefix) + 1))
+            visits[prefix] += count
+            visits[next(suffix for suffix in suffixes if suffix in prefixes)] -= count
+    return visits
+
+
+def build_automaton(literals: Iterable[bytes], profile: Profile = NO_PROFILE) -> Automaton:
     wanted = set(literals)
     matches = {
         prefix: tuple(prefix[start:] for start in range(len(prefix)) if prefix[start:] in wanted)
         for prefix in prefixes_of(wanted)
     }
     prefixes = sorted(matches, key=lambda prefix: (bool(matches[prefix]), len(prefix), prefix))
+    visits = _visits(matches.keys(), profile)
+    ranked = [prefix for prefix in visits if visits[prefix] > 0 and not matches[prefix]]
+    ranked.sort(key=lambda prefix: (-visits[prefix], prefix))
+    prefixes = list(dict.fromkeys([b"", *ranked, *prefixes]))
     state_of = {prefix: state for state, prefix in enumerate(prefixes)}
     children = defaultdict(list)
     for prefix in prefixes[1:]:
@@ -52,7 +70,8 @@ def build_automaton(literals: Iterable[bytes]) -> Automaton:
             by_depth.append((child, row[byte]))
             row[byte] = row[_UPPER_CASE[byte]] = child
     transitions = memoryview(b"".join(rows)).cast("H", (len(rows), 256))
-    return Automaton(transitions, [matches[prefix] for prefix in prefixes if matches[prefix]])
+    accepting = [matches[prefix] for prefix in prefixes if matches[prefix]]
+    return Automaton(transitions, accepting, 1 + len(ranked))
 
 
 def add_automaton(image: Image, automaton: Automaton) -> Span[Half]:
@@ -62,5 +81,5 @@ def add_automaton(image: Image, automaton: Automaton) -> Span[Half]:
     for text in sorted({text for texts in automaton.matches for text in texts}):
         first_bytes, last_bytes = struct.unpack("<II", text.rjust(LITERAL_BYTES, b"\0"))
         literals.append(Literal(first_bytes, last_bytes, len(text)))
-    image.append(Lexicon(transitions, image.append_all(Literal, literals)))
+    image.append(Lexicon(transitions, image.append_all(Literal, literals), automaton.ranked_states))
     return transitions

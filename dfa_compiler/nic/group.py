@@ -23,6 +23,7 @@ from dfa_compiler.nic.layout import (
     Source,
 )
 from dfa_compiler.nic.plan import Plan, ProbedByte
+from dfa_compiler.profile import Profile
 
 _PROBED_SOURCES = (Source.TCP_FLAGS, Source.TRANSPORT_HEADER, Source.PROTOCOL)
 
@@ -53,7 +54,8 @@ def make_output(image: Image, entries: Sequence[Entry], bits: Iterable[int] = ()
 
 
 class Triggers:
-    def __init__(self, entries: Iterable[Entry]) -> None:
+    def __init__(self, entries: Iterable[Entry], profile: Profile) -> None:
+        self._profile = profile
         self._by_literal: dict[bytes, list[Entry]] = defaultdict(list)
         self._other_literals: set[bytes] = set()
         self._by_payload: dict[tuple[Source, int], ByByte] = defaultdict(lambda: defaultdict(list))
@@ -94,7 +96,7 @@ class Triggers:
         services: int,
         bit_of: dict[bytes, int],
     ) -> None:
-        automaton = build_automaton(self._by_literal.keys() | self._other_literals)
+        automaton = build_automaton(self._by_literal.keys() | self._other_literals, self._profile)
         outputs = [
             make_output(
                 image,

@@ -156,6 +156,8 @@ class Lexicon:
 
     transitions: Span[Half]
     literals: Span[Literal]
+    ranked_states: int
+    """How many of the first states a target should not reorder, since a profile ranks them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ from dfa_compiler.model import Rule
 from dfa_compiler.nic import layout
 from dfa_compiler.nic.automaton import add_automaton, build_automaton, prefixes_of
 from dfa_compiler.nic.rarity import rarest_excerpt
+from dfa_compiler.profile import Profile
 from dfa_compiler.protocols import Service
 
 _BUDGETS = ((6, 3), (6, 2), (6, 1), (4, 1), (3, 1), (2, 1))
@@ -26,26 +27,26 @@ _Case = frozenset[Clue]
 """Excerpts that make a hit once all have been seen."""
 
 
-def _excerpts(clue: Clue, most_bytes: int) -> Iterator[tuple[float, Clue]]:
-    excerpt = rarest_excerpt(clue.text, most_bytes)
+def _excerpts(clue: Clue, most_bytes: int, profile: Profile) -> Iterator[tuple[float, Clue]]:
+    excerpt = rarest_excerpt(clue.text, most_bytes, profile)
     few_places = max(IN_THE_BODY.bit_length() // 2 - clue.latest.bit_length(), 0)
     yield excerpt.bits + few_places, Clue(excerpt.text, clue.latest)
     for leftover in clue.text[: excerpt.start], clue.text[excerpt.end :]:
         if len(leftover) >= _SHORTEST_LEFTOVER:
-            other = rarest_excerpt(leftover, most_bytes)
+            other = rarest_excerpt(leftover, most_bytes, profile)
             yield other.bits + few_places, Clue(other.text, clue.latest)
 
 
-def _case(clues: Iterable[Clue], most_bytes: int, most_excerpts: int) -> _Case:
-    excerpts = {it for clue in clues for it in _excerpts(clue, most_bytes)}
+def _case(clues: Iterable[Clue], most_bytes: int, most_excerpts: int, profile: Profile) -> _Case:
+    excerpts = {it for clue in clues for it in _excerpts(clue, most_bytes, profile)}
     (_, best), *others = sorted(excerpts, reverse=True)[:most_excerpts]
     return frozenset([best, *(it for bits, it in others if bits >= _FEWEST_BITS_OF_A_COMPANION)])
 
 
-def _body_cases(rules: Sequence[Rule]) -> set[_Case]:
+def _body_cases(rules: Sequence[Rule], profile: Profile) -> set[_Case]:
     needs = {tuple(clues_of(rule)) for rule in rules if may_match_during_body(rule)} - {()}
     for budget in _BUDGETS:
-        cases = {_case(clues, *budget) for clues in needs}
+        cases = {_case(clues, *budget, profile) for clues in needs}
         remembered = {clue for case in cases if len(case) > 1 for clue in case}
         states = prefixes_of({clue.text for case in cases for clue in case})
         if len(remembered) < layout.SIGN_BITS and len(states) <= layout.MOST_STATES:
@@ -83,7 +84,7 @@ def _add_lookout(image: Image, service: Service, cases: set[_Case], holds: int) 
     )
 
 
-def add_lookouts(image: Image, rules: Sequence[Rule]) -> None:
-    _add_lookout(image, Service.HTTP, _body_cases(rules), BODY_LIMIT)
+def add_lookouts(image: Image, rules: Sequence[Rule], profile: Profile) -> None:
+    _add_lookout(image, Service.HTTP, _body_cases(rules, profile), BODY_LIMIT)
     commands = {frozenset([Clue(word, ANYWHERE)]) for word in _FTP_COMMANDS}
     _add_lookout(image, Service.FTP, commands, 0)

@@ -9,6 +9,7 @@ from dfa_compiler.nic.checks import byte_test_checks, content_checks, header_che
 from dfa_compiler.nic.layout import ANYWHERE, Check, Source
 from dfa_compiler.nic.placement import START, Place, Placed, place_tests
 from dfa_compiler.nic.rarity import Excerpt, rarest_excerpt
+from dfa_compiler.profile import NO_PROFILE, Profile
 
 RARE_BITS = 20
 """A literal less rare than this hits too often to be in the automaton without need."""
@@ -57,10 +58,10 @@ class _Choice:
         return self.placed.place.after(self.excerpt.end)
 
 
-def _choices(tests: list[Placed], most_bytes: int) -> list[_Choice]:
+def _choices(tests: list[Placed], most_bytes: int, profile: Profile) -> list[_Choice]:
     """The best excerpt of each content, rarest first."""
     choices = [
-        _Choice(placed.test, placed, rarest_excerpt(placed.test.pattern, most_bytes))
+        _Choice(placed.test, placed, rarest_excerpt(placed.test.pattern, most_bytes, profile))
         for placed in tests
         if isinstance(placed.test, Content)
     ]
@@ -68,11 +69,11 @@ def _choices(tests: list[Placed], most_bytes: int) -> list[_Choice]:
 
 
 def _choose_trigger(
-    tests: list[Placed], literals: list[_Choice]
+    tests: list[Placed], literals: list[_Choice], profile: Profile
 ) -> tuple[bytes | ProbedByte | None, _Choice | None]:
     if literals and literals[0].excerpt.bits >= RARE_BITS:
         return literals[0].excerpt.text, literals[0]
-    for choice in _choices(tests, 1):
+    for choice in _choices(tests, 1, profile):
         end = choice.end
         if end.latest - end.earliest < MOST_PROBED_OFFSETS and end.latest <= FURTHEST_PROBE:
             byte = choice.content.pattern[choice.excerpt.start : choice.excerpt.end]
@@ -129,10 +130,10 @@ def _reach(rule: Rule, tests: list[Placed], trigger: _Choice | None) -> int:
     return int(min(furthest, WINDOW_BYTES))
 
 
-def plan_rule(rule: Rule, budget: Budget) -> Plan:
+def plan_rule(rule: Rule, budget: Budget, profile: Profile = NO_PROFILE) -> Plan:
     tests = list(place_tests(rule.payload))
-    literals = _choices(tests, budget.literal_bytes)
-    trigger, choice = _choose_trigger(tests, literals)
+    literals = _choices(tests, budget.literal_bytes, profile)
+    trigger, choice = _choose_trigger(tests, literals, profile)
 
     checks = {id(placed): _payload_checks(placed, choice) for placed in tests}
     # One from each test before a second from any.

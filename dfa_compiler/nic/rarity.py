@@ -3,6 +3,7 @@
 import functools
 import string
 
+from dfa_compiler.profile import NO_PROFILE, Profile
 from dfa_compiler.record import record
 
 # What clear-text protocols and web pages keep saying. Only its runs of three bytes matter.
@@ -65,13 +66,15 @@ class Excerpt:
 
 
 @functools.lru_cache(maxsize=1 << 16)
-def rarest_excerpt(pattern: bytes, most_bytes: int) -> Excerpt:
+def rarest_excerpt(pattern: bytes, most_bytes: int, profile: Profile = NO_PROFILE) -> Excerpt:
     text = pattern.lower()
     length = min(most_bytes, len(text))
     bits = bits_of_each(text)
 
     def rarity(start: int, count: int) -> float:
-        return _BITS_ALONE[text[start]] + sum(bits[start + 1 : start + min(count, length)])
+        end = start + min(count, length)
+        estimate = _BITS_ALONE[text[start]] + sum(bits[start + 1 : end])
+        return min(estimate, profile.bits(text[start:end])) if profile.size else estimate
 
     def merit(start: int) -> tuple[float, float]:
         """Among those rare enough, a rare beginning keeps the automaton in its shallow states."""

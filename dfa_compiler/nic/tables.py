@@ -25,6 +25,7 @@ from dfa_compiler.nic.layout import (
 from dfa_compiler.nic.lookouts import add_lookouts
 from dfa_compiler.nic.openings import add_openings
 from dfa_compiler.nic.plan import Budget, Plan, plan_rule
+from dfa_compiler.profile import NO_PROFILE, Profile
 from dfa_compiler.protocols import Service, with_carriers
 
 # Tried in order. Two folded bytes have fewer values than MOST_STATES, so the last always fits.
@@ -58,10 +59,10 @@ def literals_of(rules: Sequence[Rule], plans: Sequence[Plan], transport: Transpo
     }
 
 
-def plan_rules(rules: Sequence[Rule]) -> list[Plan]:
+def plan_rules(rules: Sequence[Rule], profile: Profile = NO_PROFILE) -> list[Plan]:
     """Gives the rules the longest literals that every automaton has room for."""
     for budget in _BUDGETS:
-        plans = [plan_rule(rule, budget) for rule in rules]
+        plans = [plan_rule(rule, budget, profile) for rule in rules]
         if all(
             len(prefixes_of(literals_of(rules, plans, transport))) <= MOST_STATES
             for transport in Transport
@@ -123,12 +124,14 @@ class _FilterMaker:
             )
 
 
-def build_nic_tables(rules: Sequence[Rule], byte_order: ByteOrder = "<") -> NicTables:
+def build_nic_tables(
+    rules: Sequence[Rule], byte_order: ByteOrder = "<", profile: Profile = NO_PROFILE
+) -> NicTables:
     image = Image(LAYOUT)
     services = with_carriers({service for rule in rules for service in rule.services})
     gates = number_flowbits(rules).gate
     all_rules, rules = rules, filtered_rules(rules)
-    plans = plan_rules(rules)
+    plans = plan_rules(rules, profile)
     maker = _FilterMaker(image, rules, plans, gates)
     entries: dict[Transport, dict[Entry, None]] = {transport: {} for transport in Transport}
     for rule, plan in zip(rules, plans, strict=True):
@@ -137,12 +140,12 @@ def build_nic_tables(rules: Sequence[Rule], byte_order: ByteOrder = "<") -> NicT
                 entries[transport][entry] = None
 
     image.add(make_output(image, []))
-    groups = [Triggers(entries[transport]) for transport in Transport]
+    groups = [Triggers(entries[transport], profile) for transport in Transport]
     probes = [triggers.add_probes(image) for triggers in groups]
     for transport, triggers, spans in zip(Transport, groups, probes, strict=True):
         openings = add_openings(image, services, transport)
         triggers.add_group(image, spans, openings, sum(1 << it for it in services), maker.bit_of)
-    add_lookouts(image, all_rules)
+    add_lookouts(image, all_rules, profile)
     return NicTables(
         image.to_bytes(byte_order),
         group_prefixes(maker.source_groups),

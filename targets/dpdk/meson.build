@@ -32,6 +32,7 @@ dpdk_program_library = static_library(
   'replay.c',
   'replayer.c',
   'stats.c',
+  'survey.c',
   'control/request.c',
   'control/server.c',
   'control/unix_socket.c',

@@ -7,27 +7,17 @@
 #include "targets/dpdk/complain.h"
 
 static const struct option FLAGS[] = {
-    {"role", required_argument, NULL, 'o'},
-    {"workers", required_argument, NULL, 'n'},
-    {"eal", required_argument, NULL, 'a'},
-    {"folder", required_argument, NULL, 'd'},
-    {"port", required_argument, NULL, 'i'},
-    {"wire-name", required_argument, NULL, 'm'},
-    {"transmit", no_argument, NULL, 'T'},
-    {"requests", required_argument, NULL, 'q'},
-    {"digest-fd", required_argument, NULL, 'g'},
-    {"read", required_argument, NULL, 'r'},
-    {"write", required_argument, NULL, 'w'},
-    {"eve", required_argument, NULL, 'e'},
-    {"stats", required_argument, NULL, 's'},
-    {"progress-fd", required_argument, NULL, 'p'},
-    {"midstream", no_argument, NULL, 'M'},
-    {"no-checksums", no_argument, NULL, 'K'},
-    {"no-prefilter", no_argument, NULL, 'F'},
-    {"fast-log", required_argument, NULL, 'f'},
-    {"log-payload", no_argument, NULL, 'Y'},
-    {"log-packet", no_argument, NULL, 'P'},
-    {0},
+    {"role", required_argument, NULL, 'o'},        {"workers", required_argument, NULL, 'n'},
+    {"eal", required_argument, NULL, 'a'},         {"folder", required_argument, NULL, 'd'},
+    {"port", required_argument, NULL, 'i'},        {"wire-name", required_argument, NULL, 'm'},
+    {"transmit", no_argument, NULL, 'T'},          {"requests", required_argument, NULL, 'q'},
+    {"digest-fd", required_argument, NULL, 'g'},   {"read", required_argument, NULL, 'r'},
+    {"write", required_argument, NULL, 'w'},       {"survey", required_argument, NULL, 'u'},
+    {"eve", required_argument, NULL, 'e'},         {"stats", required_argument, NULL, 's'},
+    {"progress-fd", required_argument, NULL, 'p'}, {"midstream", no_argument, NULL, 'M'},
+    {"no-checksums", no_argument, NULL, 'K'},      {"no-prefilter", no_argument, NULL, 'F'},
+    {"fast-log", required_argument, NULL, 'f'},    {"log-payload", no_argument, NULL, 'Y'},
+    {"log-packet", no_argument, NULL, 'P'},        {0},
 };
 
 static bool append(const char **list, uint32_t *count, uint32_t most, const char *value,
@@ -73,6 +63,9 @@ static bool take(struct options *options, int flag, const char *value)
         return true;
     case 'w':
         options->write = value;
+        return true;
+    case 'u':
+        options->survey = value;
         return true;
     case 'e':
         options->eve = value;

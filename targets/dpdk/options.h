@@ -25,9 +25,10 @@ struct options {
     /* For a capture. */
     const char *requests;
     const char *read;
-    const char *write; /* May be NULL. */
-    int progress_fd;   /* -1 for none. */
-    int digest_fd;     /* -1 for none. */
+    const char *write;  /* May be NULL. */
+    const char *survey; /* Where its sample goes; NULL for no survey. */
+    int progress_fd;    /* -1 for none. */
+    int digest_fd;      /* -1 for none. */
 
     /* For live ports. */
     const char *folder;

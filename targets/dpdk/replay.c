@@ -36,7 +36,7 @@ static bool open_replayers(const struct options *options)
 {
     bool succeeded = open_replayer();
 
-    if (succeeded && capture_size(replayers[0].capture) && !options->write &&
+    if (succeeded && capture_size(replayers[0].capture) && !options->write && !options->survey &&
         options->digest_fd < 0)
         while (succeeded && replay.replayer_count < options->workers)
             succeeded = open_replayer();
@@ -96,6 +96,8 @@ static bool conclude(void)
     stats_set_cpu_seconds(stats, "nic", nic_seconds);
     stats_set_cpu_seconds(stats, "host", host_seconds);
     host_group_report(matcher.group, stats);
+    if (replay.survey)
+        succeeded &= survey_report(replay.survey, stats, replay.options->survey);
     return stats_write(stats, replay.options->stats) && succeeded;
 }
 
@@ -125,6 +127,8 @@ static bool set_up(const struct options *options)
         capture_size(replayers[0].capture) > 0 && options->workers == replay.replayer_count;
     if (options->digest_fd >= 0 && !(replay.digests = fdopen(options->digest_fd, "w")))
         return complain("digests cannot be handed over");
+    if (options->survey && !(replay.survey = survey_open()))
+        return false;
     return recorder_open(&replay.recorder, options) &&
            requests_run_file(options->requests, services) && open_hosts();
 }
@@ -138,6 +142,7 @@ bool run_replay(const struct options *options)
 
     succeeded &= matcher_close(&matcher);
     succeeded &= recorder_close(&replay.recorder);
+    survey_close(replay.survey);
     if (replay.digests)
         (void)fclose(replay.digests);
     if (replay.nic)

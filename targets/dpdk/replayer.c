@@ -63,6 +63,8 @@ static void send_to_host(struct replayer *replayer, uint32_t worker, const struc
     memcpy(mempcpy(replayer->to_host, out->head, out->head_length), out->tail, out->tail_length);
     core->counts.host_packets++;
     core->counts.host_bytes += length;
+    if (replayer->replay->survey)
+        survey_note(replayer->replay->survey, replayer->to_host, length);
 
     uint64_t start = rte_rdtsc();
     host_receive(replayer->replay->hosts[worker], replayer->to_host, length, stamp);

@@ -9,6 +9,7 @@
 #include "targets/dpdk/message_queue.h"
 #include "targets/dpdk/nic.h"
 #include "targets/dpdk/recorder.h"
+#include "targets/dpdk/survey.h"
 
 /* A P4 program may put headers before the largest frame. */
 #define LARGEST_MESSAGE (P4_HEAD_BYTES + CAPTURE_LARGEST_FRAME)
@@ -17,7 +18,8 @@
 struct replay {
     const struct options *options;
     struct recorder recorder;
-    FILE *digests; /* May be NULL. */
+    FILE *digests;         /* May be NULL. */
+    struct survey *survey; /* May be NULL. */
     struct nic *nic;
     struct host *hosts[MOST_WORKERS];
     struct replayer *replayers;

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from dfa_compiler.bundle import Buffer
 from dfa_compiler.classifiers import compile_classifiers
 from dfa_compiler.classifiers.layout import LAYOUT as CLASSIFIER_LAYOUT
-from dfa_compiler.image import ByteOrder, Half, Layout, field_types, record_size
+from dfa_compiler.image import ByteOrder, Half, Layout, field_types, read_columns, record_size
 from dfa_compiler.nic.layout import LAYOUT as NIC_LAYOUT
-from dfa_compiler.nic.layout import LITERAL_BYTES, Group, Transport
+from dfa_compiler.nic.layout import LITERAL_BYTES, Group, Lexicon, Transport
 from dfa_compiler.nic.rarity import bits_of_each
 from targets.nfp import symbols
 from targets.nfp.cards import FIRST_ISLAND, Card, Region
@@ -136,9 +136,12 @@ def _put_hottest_first(tables: bytearray) -> tuple[int, int]:
     offset = places[Half][0] + 2 * first
     rows = np.frombuffer(tables, "<u2", count, offset).reshape(-1, 256)
 
-    # The start stays first, and the accepting states last.
+    # The start and what a profile has ranked stay first, and the accepting states last.
+    lexicons = read_columns(NIC_LAYOUT, bytes(tables), Lexicon, "transitions", "ranked_states")
+    ranked = next(states for start, _, states in lexicons if start == first)
     order = np.arange(len(rows))
-    order[1:first_accepting] = 1 + np.argsort(-_heat(rows)[1:first_accepting], kind="stable")
+    heat = _heat(rows)[ranked:first_accepting]
+    order[ranked:first_accepting] = ranked + np.argsort(-heat, kind="stable")
     rows[:] = np.argsort(order).astype(np.uint16)[rows[order]]
     return offset, len(rows)
 
