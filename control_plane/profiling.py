@@ -15,6 +15,8 @@ from control_plane.progress import progress_bar
 from control_plane.settings import RunSettings
 from control_plane.summary import Stats
 from dfa_compiler.bundle import CompiledRules, Recipe, compile_rules
+from dfa_compiler.nic.automaton import literals_in
+from dfa_compiler.profile import Profile
 from dfa_compiler.protocols import Service
 
 _REASONS_SHOWN = 20
@@ -62,8 +64,8 @@ def compile_with_profile(
     reasons = [_reason(name, counts, messages) for name, counts in after["reasons"].items()]
     report = {
         **{name: after[name] for name in ("packets", "bytes")},
-        "untuned": _effect(before),
-        "tuned": _effect(after),
+        "untuned": _effect(untuned.rules, before, profile),
+        "tuned": _effect(tuned, after, profile),
         "reasons": [vars(it) for it in sorted(reasons, key=lambda it: -it.packets)],
     }
     return Recipe(recipe.sources, recipe.variables, profile), replace(untuned, rules=tuned), report
@@ -86,9 +88,10 @@ def _survey(
         return json.loads(settings.stats_path.read_bytes()), sample.read_bytes()
 
 
-def _effect(stats: Stats) -> dict[str, int]:
+def _effect(rules: CompiledRules, stats: Stats, profile: Profile) -> dict[str, int]:
+    hits = sum(map(profile.count, literals_in(rules.nic_tables)))
     return {
-        "literal_hits": stats["stages"]["literal"],
+        "hits_per_megabyte": hits * 1_000_000 // profile.size,
         **{name: stats[name] for name in ("host_packets", "host_bytes")},
     }
 
@@ -111,11 +114,12 @@ def report_lines(report: Mapping[str, Any]) -> Iterator[str]:
         return f"{count / report[whole]:>8.2%}"
 
     yield ""
-    yield f"{'Untuned':>8}  {'Tuned':>8}  Share of the capture"
+    yield f"{'Untuned':>8}  {'Tuned':>8}"
+    hits = (f"{report[rules]['hits_per_megabyte']:>8,}" for rules in ("untuned", "tuned"))
+    yield "  ".join([*hits, "literals found in a megabyte of payload"])
     for name, whole, meaning in (
-        ("literal_hits", "packets", "packets in which a literal or header test hit"),
-        ("host_packets", "packets", "packets sent to the host"),
-        ("host_bytes", "bytes", "bytes sent to the host"),
+        ("host_packets", "packets", "of packets sent to the host"),
+        ("host_bytes", "bytes", "of bytes sent to the host"),
     ):
         shares = (share(report[rules][name], whole) for rules in ("untuned", "tuned"))
         yield "  ".join([*shares, meaning])

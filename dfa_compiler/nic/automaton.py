@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
-from dfa_compiler.image import Half, Image, Span
-from dfa_compiler.nic.layout import LITERAL_BYTES, Lexicon, Literal
+from dfa_compiler.image import Half, Image, Span, field_types, read_columns
+from dfa_compiler.nic.layout import LAYOUT, LITERAL_BYTES, Lexicon, Literal
 from dfa_compiler.profile import NO_PROFILE, Profile
 
 _UPPER_CASE = bytes(range(256)).upper()
@@ -83,3 +83,9 @@ def add_automaton(image: Image, automaton: Automaton) -> Span[Half]:
         literals.append(Literal(first_bytes, last_bytes, len(text)))
     image.append(Lexicon(transitions, image.append_all(Literal, literals), automaton.ranked_states))
     return transitions
+
+
+def literals_in(image: bytes | memoryview) -> set[bytes]:
+    """Those of all its automata."""
+    records = read_columns(LAYOUT, image, Literal, *field_types(Literal))
+    return {struct.pack("<II", first, last)[-length:] for first, last, length in records}

@@ -35,7 +35,7 @@ def tune(weir):
 
 def test_a_common_literal_gives_way_and_the_alerts_stay(tune, run, fired, stats):
     report = json.loads(tune("--json", check=True).stdout)["profile"]
-    assert (report["untuned"]["literal_hits"], report["tuned"]["literal_hits"]) == (100, 10)
+    assert report["tuned"]["hits_per_megabyte"] < report["untuned"]["hits_per_megabyte"]
 
     run(rules="tuned.bundle", check=True)
     assert (fired(), stats()["stages"]["literal"]) == ([1], 10)
