@@ -3,33 +3,13 @@
 
 #include <rte_ip.h>
 
-#include "microc/platform.h"
+#include "microc/routing.h"
 
 #define ALL_ONES 0xffff
-#define SEGMENT_ROUTING 4
 
 uint32_t checksum_sum(const uint8_t *bytes, uint32_t length)
 {
     return rte_raw_cksum(bytes, length);
-}
-
-/* While a routing header has segments left, the checksum covers the last of them. */
-static const uint8_t *final_destination(const uint8_t *ipv6, const uint8_t *transport)
-{
-    const uint8_t *destination = ipv6 + offsetof(struct rte_ipv6_hdr, dst_addr);
-    const uint8_t *header = ipv6 + sizeof(struct rte_ipv6_hdr);
-
-    for (uint8_t kind = ipv6[6]; header < transport;) {
-        size_t units = kind == IPPROTO_FRAGMENT ? 0 : header[1];
-        const uint8_t *next = header + 8 + (kind == IPPROTO_AH ? 4 : 8) * units;
-
-        /* A segment routing header lists them backwards. */
-        if (kind == IPPROTO_ROUTING && units >= 2 && next <= transport && header[3])
-            destination = header[2] == SEGMENT_ROUTING ? header + 8 : next - 16;
-        kind = header[0];
-        header = next;
-    }
-    return destination;
 }
 
 uint32_t checksum_pseudo_header(const uint8_t *network, const uint8_t *transport, uint8_t protocol,
@@ -40,8 +20,10 @@ uint32_t checksum_pseudo_header(const uint8_t *network, const uint8_t *transport
 
     if (network[0] >> 4 == 4)
         return sum + checksum_sum(network + offsetof(struct rte_ipv4_hdr, src_addr), 8);
+
+    struct weir_frame headers = {.bytes = (uint8_t *)network, .length = transport - network};
     return sum + checksum_sum(network + offsetof(struct rte_ipv6_hdr, src_addr), 16) +
-           checksum_sum(final_destination(network, transport), 16);
+           checksum_sum(network + weir_final_destination(&headers, 0, headers.length), 16);
 }
 
 int weir_frame_checksums_hold(const struct weir_frame *frame,

@@ -3,16 +3,10 @@
 #include <pif_plugin.h>
 #include <pkt/pkt.h>
 
+#include "microc/routing.h"
 #include "targets/nfp/plugin/variables.h"
 
 #define IPV4_HEADER_BYTES 20u
-#define IPV6_HEADER_BYTES 40u
-#define IPV6_ROUTING 43u
-#define IPV6_FRAGMENT 44u
-#define IPV6_AUTHENTICATION 51u
-#define SEGMENT_ROUTING 4u
-
-#define BYTE_AT(offset) (*weir_frame_bytes(frame, offset))
 
 void weir_frame_open(WEIR_LOCAL struct weir_frame *frame, uint32_t skipped)
 {
@@ -68,26 +62,6 @@ static uint32_t sum_of(const WEIR_LOCAL struct weir_frame *frame, uint32_t from,
     return sum;
 }
 
-/* While a routing header has segments left, the checksum covers the last of them. */
-static uint32_t final_destination(const WEIR_LOCAL struct weir_frame *frame, uint32_t ipv6,
-                                  uint32_t transport)
-{
-    uint32_t destination = ipv6 + 24;
-    uint32_t header = ipv6 + IPV6_HEADER_BYTES;
-    uint32_t kind = BYTE_AT(ipv6 + 6);
-
-    while (header < transport) {
-        uint32_t units = kind == IPV6_FRAGMENT ? 0 : BYTE_AT(header + 1);
-        uint32_t next = header + 8 + (kind == IPV6_AUTHENTICATION ? 4 : 8) * units;
-
-        if (kind == IPV6_ROUTING && units >= 2 && next <= transport && BYTE_AT(header + 3))
-            destination = BYTE_AT(header + 2) == SEGMENT_ROUTING ? header + 8 : next - 16;
-        kind = BYTE_AT(header);
-        header = next;
-    }
-    return destination;
-}
-
 /* The MAC is believed only when it approves of a plain packet. All else is summed here. */
 int weir_frame_checksums_hold(const WEIR_LOCAL struct weir_frame *frame,
                               const WEIR_LOCAL struct weir_dpi_request *request, uint32_t end)
@@ -97,7 +71,7 @@ int weir_frame_checksums_hold(const WEIR_LOCAL struct weir_frame *frame,
     uint32_t sum;
     int is_ipv4 = request->ip_version == 4;
     int is_plain = weir_thread.job.message->kind == WEIR_KIND_WIRE && end == request->ip_end &&
-                   transport - network == (is_ipv4 ? IPV4_HEADER_BYTES : IPV6_HEADER_BYTES);
+                   transport - network == (is_ipv4 ? IPV4_HEADER_BYTES : WEIR_IPV6_HEADER_BYTES);
 
     if (is_ipv4 && !(is_plain && pkt.p_rx_ipv4_csum_present && pkt.p_rx_ipv4_csum_ok) &&
         sum_of(frame, network, transport - network) != 0xffff)
@@ -115,6 +89,6 @@ int weir_frame_checksums_hold(const WEIR_LOCAL struct weir_frame *frame,
         sum += sum_of(frame, network + 12, 8);
     else
         sum += sum_of(frame, network + 8, 16) +
-               sum_of(frame, final_destination(frame, network, transport), 16);
+               sum_of(frame, weir_final_destination(frame, network, transport), 16);
     return fold(sum) == 0xffff;
 }
