@@ -3,15 +3,12 @@
 import argparse
 import contextlib
 import itertools
-import os
 import re
 import shutil
 import socket
 import statistics
 import struct
 import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -130,16 +127,9 @@ def measure(rules: Path, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench.live", description=__doc__)
     parser.add_argument("--rules", type=Path, help="default: ET Open")
-    parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
-    options = parser.parse_args()
-    if not options.inside:
-        again = [sys.executable, "-um", "bench.live", *sys.argv[1:], "--inside"]
-        os.execvp("unshare", ["unshare", "--net", "sh", "-ec", wire.SET_UP, "sh", *again])
-    try:
-        with tempfile.TemporaryDirectory() as name:
-            measure(options.rules or default_rules(), Path(name))
-    except subprocess.CalledProcessError as error:
-        sys.exit(f"bench: {error.cmd[0]} failed. {os.fsdecode(error.stderr or b'')}".strip())
+    options = wire.parse_inside(parser)
+    with wire.workplace() as folder:
+        measure(options.rules or default_rules(), folder)
 
 
 if __name__ == "__main__":

@@ -2,63 +2,26 @@
 
 import argparse
 import asyncio
-import contextlib
 import ipaddress
-import os
 import random
 import statistics
-import subprocess
 import sys
-import sysconfig
-import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import finsy
 
+from bench import wire
 from control_plane.drivers.interface import Change, Operation
 from control_plane.errors import CommandError
 from control_plane.p4_entries import Lpm, TableEntry
 from control_plane.p4runtime.client import Client
 
-WEIR = Path(sysconfig.get_path("scripts"), "weir")
 RULES = Path(__file__).parent.parent / "examples" / "example.rules"
 TABLE = "block_source_v4"
-WIRE = """
-for port in a b; do
-    ip link add name $port type veth peer name ${port}end
-    ip link set dev $port up && ip link set dev ${port}end up
-done
-exec "$@"
-"""
 
 Prefix = tuple[int, int]
-
-
-@contextlib.contextmanager
-def running_weir() -> Iterator[str]:
-    """Yields its address. It has a network namespace to itself."""
-    with tempfile.TemporaryDirectory() as folder:
-        address = f"unix:{folder}/p4runtime.sock"
-        command = ["unshare", "--net", "sh", "-ec", WIRE, "sh", str(WEIR), "run", "--ips"]
-        command += ["-i", "a", "-i", "b", "-S", str(RULES), "-l", folder, "--p4runtime", address]
-        environment = {**os.environ, "WEIR_RUN_DIR": folder}
-        with subprocess.Popen(
-            command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, env=environment
-        ) as weir:
-            try:
-                said = ""
-                for line in weir.stderr or ():
-                    if line.startswith("weir: ready"):
-                        break
-                    said += line
-                else:
-                    raise CommandError(f"Weir did not start (this needs root): {said.strip()}")
-                yield address
-            finally:
-                weir.terminate()
-                weir.communicate()
 
 
 def prefixes(count: int) -> list[Prefix]:
@@ -112,13 +75,15 @@ def measure(address: str, count: int, rounds: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="bench.p4runtime_writes", description=__doc__)
     parser.add_argument("--entries", type=int, default=10_000)
     parser.add_argument("--rounds", type=int, default=5)
-    options = parser.parse_args()
+    options = wire.parse_inside(parser)
     try:
-        with running_weir() as address:
-            measure(address, options.entries, options.rounds)
+        with wire.workplace() as folder:
+            address = f"unix:{folder}/p4runtime.sock"
+            with wire.weir(RULES, folder, "--p4runtime", address):
+                measure(address, options.entries, options.rounds)
     except (CommandError, OSError) as error:
         sys.exit(f"bench: {error}")
 

@@ -1,8 +1,11 @@
 """Two veth pairs with an engine inline between them: `near` - `a` ... `b` - `far`."""
 
+import argparse
 import contextlib
 import os
 import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,17 +15,36 @@ import yaml
 from bench.suricata import SETTINGS
 from bench.weir import PROGRAM
 
-SET_UP = """
+_SET_UP = """
 echo 1 > /proc/sys/net/ipv6/conf/default/disable_ipv6
 ip link add name near type veth peer name a
 ip link add name far type veth peer name b
 for port in near a b far; do ip link set dev $port up; done
 exec "$@"
 """
-"""A shell script for a network namespace of its own."""
 
 # As many full frames as the 64 MiB that Weir has for a port.
 _RING_FRAMES = 40_000
+
+
+def parse_inside(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    """Starts the module `parser.prog` again, in a network namespace that has the wire."""
+    parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if not options.inside:
+        again = [sys.executable, "-um", parser.prog, *sys.argv[1:], "--inside"]
+        os.execvp("unshare", ["unshare", "--net", "sh", "-ec", _SET_UP, "sh", *again])
+    return options
+
+
+@contextlib.contextmanager
+def workplace() -> Iterator[Path]:
+    """A folder for the engines. One that fails ends the benchmark with its last words."""
+    try:
+        with tempfile.TemporaryDirectory() as name:
+            yield Path(name)
+    except subprocess.CalledProcessError as error:
+        sys.exit(f"bench: {error.cmd[0]} failed. {os.fsdecode(error.stderr or b'')}".strip())
 
 
 def frames_arrived() -> int:
@@ -30,9 +52,9 @@ def frames_arrived() -> int:
     return next(int(line.split()[2]) for line in lines if line.split()[0] == "far:")
 
 
-def weir(rules: Path, folder: Path) -> contextlib.AbstractContextManager[None]:
+def weir(rules: Path, folder: Path, *more: str) -> contextlib.AbstractContextManager[None]:
     flags: list[str | Path] = ["--ips", "-i", "a", "-i", "b", "-S", rules, "-l", folder]
-    return _running([PROGRAM, "run", *flags, "-k", "none"], b"weir: ready", folder)
+    return _running([PROGRAM, "run", *flags, "-k", "none", *more], b"weir: ready", folder)
 
 
 def suricata(rules: Path, folder: Path) -> contextlib.AbstractContextManager[None]:
