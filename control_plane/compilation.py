@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from control_plane.errors import CommandError
 from control_plane.progress import progress_bar
-from control_plane.terminal import counted
+from control_plane.terminal import counted, warn
 from dfa_compiler.bundle import CompiledRules, Recipe, compile_rules
 from dfa_compiler.collector import collector_paused
 from dfa_compiler.model import Refusal, Rule
@@ -29,11 +29,13 @@ class Compilation:
 @collector_paused()
 def compile_recipe(recipe: Recipe) -> Compilation:
     # Imported here because a run from a bundle parses no rules.
-    from dfa_compiler.rules import load_rules
+    from dfa_compiler.rules import load_rules, warnings_of_unused
 
     with progress_bar("Compiling rules"):
         loaded = load_rules(recipe.sources, recipe.variables)
         rules = compile_rules(loaded.rules, loaded.total, recipe.profile) if loaded.rules else None
+    for warning in warnings_of_unused(recipe.variables, recipe.sources):
+        warn(warning)
     return Compilation(loaded.total, loaded.refused, rules, loaded.rules)
 
 

@@ -9,7 +9,8 @@ import yaml
 
 from control_plane.settings import CHECKSUM_MODES, FAILURE_MODES, STANDARD_INPUT, TARGETS
 from control_plane.suricata_vars import read_suricata_vars
-from control_plane.yaml_nodes import BadNodeError, document, items, text, variable
+from control_plane.yaml_nodes import document, items, text, variable
+from control_plane.yaml_text import BadYamlError
 
 
 def read_config(path: Path) -> dict[str, Any]:
@@ -50,49 +51,51 @@ def _settings(root: yaml.Node, folder: Path) -> dict[str, Any]:
         "metrics": text,
     }
     settings: dict[str, Any] = {}
-    for key, value in _pairs(root):
-        if key.value not in readers:
-            (nearest,) = difflib.get_close_matches(key.value.lower(), readers, n=1, cutoff=0)
-            raise BadNodeError(key, f"unknown setting '{key.value}'; the nearest is '{nearest}'")
-        settings[key.value.replace("-", "_")] = readers[key.value](value)
+    for key, value in _pairs(root, str.lower):
+        if (name := key.value.lower()) not in readers:
+            (nearest,) = difflib.get_close_matches(name, readers, n=1, cutoff=0)
+            raise BadYamlError(key, f"unknown setting '{key.value}'; the nearest is '{nearest}'")
+        settings[name.replace("-", "_")] = readers[name](value)
     if "vars_from" in settings:
         settings["vars"] = settings.pop("vars_from") | settings.get("vars", {})
     return settings
 
 
-def _pairs(node: yaml.Node) -> Iterator[tuple[yaml.Node, yaml.Node]]:
+def _pairs(
+    node: yaml.Node, fold: Callable[[str], str] = str
+) -> Iterator[tuple[yaml.Node, yaml.Node]]:
     if not isinstance(node, yaml.MappingNode):
-        raise BadNodeError(node, "expected lines of the form 'name: value'")
+        raise BadYamlError(node, "expected lines of the form 'name: value'")
     seen = set()
     for key, value in node.value:
-        if text(key) in seen:
-            raise BadNodeError(key, f"'{key.value}' is given twice")
-        seen.add(key.value)
+        if (name := fold(text(key))) in seen:
+            raise BadYamlError(key, f"'{key.value}' is given twice")
+        seen.add(name)
         yield key, value
 
 
 def _variables(node: yaml.Node) -> dict[str, str]:
     for key, _ in _pairs(node):
         if key.value in ("address-groups", "port-groups"):
-            raise BadNodeError(key, "this is Suricata's form; name that file with --vars-from")
+            raise BadYamlError(key, "this is Suricata's form; name that file with --vars-from")
     return {key.value: variable(value) for key, value in _pairs(node)}
 
 
 def _switch(node: yaml.Node) -> bool:
     value = yaml.SafeLoader.bool_values.get(text(node).lower())
     if value is None:
-        raise BadNodeError(node, f"expected true or false, not '{node.value}'")
+        raise BadYamlError(node, f"expected true or false, not '{node.value}'")
     return bool(value)
 
 
 def _choice(node: yaml.Node, choices: Sequence[str]) -> str:
-    if text(node) not in choices:
-        raise BadNodeError(node, f"expected {' or '.join(choices)}, not '{node.value}'")
-    return text(node)
+    if (choice := text(node).lower()) not in choices:
+        raise BadYamlError(node, f"expected {' or '.join(choices)}, not '{node.value}'")
+    return choice
 
 
 def _count(node: yaml.Node) -> int:
     try:
         return int(text(node))
     except ValueError:
-        raise BadNodeError(node, f"expected a whole number, not '{node.value}'") from None
+        raise BadYamlError(node, f"expected a whole number, not '{node.value}'") from None

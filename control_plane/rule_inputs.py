@@ -26,7 +26,8 @@ class RuleInputs:
 
     def rule_files(self) -> list[Path]:
         """The files that may hold rules, without the bundles."""
-        return [*self._paths, *(file for path in self._paths for file in path.glob("*.rules"))]
+        inside = (file for path in self._paths for file in path.glob("*"))
+        return [*self._paths, *(file for file in inside if file.suffix.lower() == ".rules")]
 
     def recipe(self) -> Recipe:
         # Imported here because a run from a bundle parses no rules.

@@ -11,6 +11,7 @@ from pathlib import Path
 import yaml
 
 from control_plane.errors import UsageError
+from control_plane.yaml_text import BadYamlError, compose
 from dfa_compiler.text_files import decode
 
 _YAML_TAGS = "tag:yaml.org,2002:"
@@ -18,23 +19,13 @@ _YAML_TAGS = "tag:yaml.org,2002:"
 
 @contextlib.contextmanager
 def document(path: Path) -> Iterator[yaml.Node | None]:
-    """Yields the root, and reports a fault in the file, or a BadNodeError, with its line."""
+    """Yields the root, and reports a fault in the file, or a BadYamlError, with its line."""
     try:
-        yield yaml.compose(decode(path.read_bytes()), yaml.SafeLoader)
-    except BadNodeError as error:
+        yield compose(decode(path.read_bytes()))
+    except BadYamlError as error:
         raise UsageError(f"{path}:{error}") from None
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UsageError(f"{path}:{line}: not valid YAML: {error.problem}") from None
-    except yaml.YAMLError:
-        raise UsageError(f"{path}: is not a YAML text file") from None
     except RecursionError:
         raise UsageError(f"{path}: is nested too deeply") from None
-
-
-class BadNodeError(Exception):
-    def __init__(self, node: yaml.Node, problem: str) -> None:
-        super().__init__(f"{node.start_mark.line + 1}: {problem}")
 
 
 def items(node: yaml.Node) -> list[yaml.Node]:
@@ -43,13 +34,13 @@ def items(node: yaml.Node) -> list[yaml.Node]:
 
 def _refuse_tag(node: yaml.Node) -> None:
     if not node.tag.startswith(_YAML_TAGS):
-        raise BadNodeError(node, "a value that begins with ! must be in quotes")
+        raise BadYamlError(node, "a value that begins with ! must be in quotes")
 
 
 def text(node: yaml.Node) -> str:
     _refuse_tag(node)
     if not isinstance(node, yaml.ScalarNode) or not node.value or "\0" in node.value:
-        raise BadNodeError(node, "expected one value")
+        raise BadYamlError(node, "expected one value")
     return str(node.value)
 
 

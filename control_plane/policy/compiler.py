@@ -86,7 +86,7 @@ def _compile(
     ports: Sequence[str] | None,
     installed: Sequence[Installed],
 ) -> CompiledPolicy:
-    warnings = _idle_rule_sets(policy)
+    warnings = [*policy.warnings, *_idle_rule_sets(policy)]
     index = RuleIndex(rules, warnings)
     ledger = Ledger(installed)
     named_sets = policy.rule_sets.keys() - {DEFAULT_RULE_SET}

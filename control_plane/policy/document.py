@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import yaml
 
 from control_plane.policy.model import PolicyError
+from control_plane.yaml_text import BadYamlError, compose
 
 if TYPE_CHECKING:
     import jsonschema
@@ -86,18 +87,37 @@ class Value:
         raise PolicyError(f"{self.where}: {problem}")
 
 
+class _Shape:
+    """A part of the schema. It tells keywords, whose case is free, from the user's own names."""
+
+    def __init__(self, part: Any, whole: dict[str, Any]) -> None:
+        part = part or {}
+        while "$ref" in part or "else" in part:
+            part = part.get("else") or whole["$defs"][part["$ref"].rpartition("/")[2]]
+        self._part: dict[str, Any] = part
+        self._whole = whole
+
+    def key(self, text: str) -> str:
+        return text.lower() if text.lower() in self._part.get("properties", ()) else text
+
+    def choice(self, text: str) -> str:
+        return text.lower() if text.lower() in self._part.get("enum", ()) else text
+
+    def member(self, name: str) -> "_Shape":
+        others = self._part.get("additionalProperties")
+        return _Shape(self._part.get("properties", {}).get(name, others), self._whole)
+
+    def item(self) -> "_Shape":
+        return _Shape(self._part.get("items", self._part), self._whole)
+
+
 def parse_document(path: Path, text: str, schema: dict[str, Any]) -> Value:
     root = Value(None, (), path, {})
     try:
-        node = yaml.compose(text, yaml.SafeLoader)
-        data = None if node is None else _plain(node, (), root)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = "; put a regex in single quotes" if "escape" in str(error.problem) else ""
-        raise PolicyError(f"{path}:{line}: not valid YAML: {error.problem}{hint}") from None
-    except yaml.reader.ReaderError as error:
-        line = text.count("\n", 0, error.position) + 1
-        raise PolicyError(f"{path}:{line}: not valid YAML: it has a control character") from None
+        node = compose(text)
+        data = None if node is None else _plain(node, (), root, _Shape(schema, schema))
+    except BadYamlError as error:
+        raise PolicyError(f"{path}:{error}") from None
     except RecursionError:
         raise PolicyError(f"{path}: is nested too deeply") from None
 
@@ -111,7 +131,7 @@ def parse_document(path: Path, text: str, schema: dict[str, Any]) -> Value:
     return root
 
 
-def _plain(node: yaml.Node, steps: _Steps, root: Value) -> Any:
+def _plain(node: yaml.Node, steps: _Steps, root: Value, shape: _Shape) -> Any:
     """Unlike YAML 1.1, this never takes a MAC or an IPv6 address for a number in base 60."""
     root.lines.setdefault(steps, node.start_mark.line + 1)
     here = Value(None, steps, root.path, root.lines)
@@ -120,22 +140,25 @@ def _plain(node: yaml.Node, steps: _Steps, root: Value) -> Any:
     if not node.tag.startswith("tag:yaml.org,2002:"):
         here.fail("a value that begins with ! must be in quotes")
     if isinstance(node, yaml.SequenceNode):
-        return [_plain(item, (*steps, index), root) for index, item in enumerate(node.value)]
+        each = shape.item()
+        return [_plain(item, (*steps, at), root, each) for at, item in enumerate(node.value)]
     if isinstance(node, yaml.ScalarNode):
         if node.style is None and not node.value:
             return None
         if _WHOLE_NUMBER.fullmatch(node.value):
             return int(node.value)
-        return node.value if node.style else _SWITCHES.get(node.value.lower(), node.value)
+        word = shape.choice(node.value)
+        return word if node.style else _SWITCHES.get(word.lower(), word)
 
     mapping: dict[str, Any] = {}
     for key, value in node.value:
         if not isinstance(key, yaml.ScalarNode):
             here.fail(f"expected {_KINDS['object']}")
-        root.lines[*steps, key.value] = key.start_mark.line + 1
-        if key.value in mapping:
-            here[key.value].fail(f"'{key.value}' is given twice")
-        mapping[key.value] = _plain(value, (*steps, key.value), root)
+        name = shape.key(key.value)
+        root.lines[*steps, name] = key.start_mark.line + 1
+        if name in mapping:
+            here[name].fail(f"'{name}' is given twice")
+        mapping[name] = _plain(value, (*steps, name), root, shape.member(name))
     return mapping
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from pathlib import Path
 
 from control_plane.policy import values
@@ -56,8 +57,11 @@ def load_policy(path: Path, read: Callable[[Path], bytes] = Path.read_bytes) -> 
     root = parse_document(path, text, json.loads(SCHEMA.read_bytes()))
     lists = [(path.parent / value.text, value) for value in root["block"]["files"]]
     blocked = list(map(values.network, root["block"]["addresses"]))
+    warnings = []
     for file, value in lists:
-        blocked += _block_list(file, value, read)
+        blocked += (listed := _block_list(file, value, read))
+        if not listed:
+            warnings.append(f"{value.where}: {file} holds no address")
     return Policy(
         files=[path, *(file for file, _ in lists)],
         blocked=blocked,
@@ -67,6 +71,7 @@ def load_policy(path: Path, read: Callable[[Path], bytes] = Path.read_bytes) -> 
         collectors={name: _machine(value) for name, value in root["collectors"].items()},
         honeypots={name: _machine(value) for name, value in root["honeypots"].items()},
         statements=[_statement(value, root) for value in root["policy"]],
+        warnings=warnings,
     )
 
 
@@ -95,6 +100,10 @@ def _classifier_names(value: Value, root: Value) -> list[str]:
     return [_one_of(name, "classifier", root["classifiers"].data) for name in value]
 
 
+def _rule_action(value: Value) -> str:
+    return _one_of(replace(value, data=value.text.lower()), "rule-action", _RULE_ACTIONS)
+
+
 def _selector(value: Value, root: Value) -> Selector:
     if value["classifier"] and len(value.data) > 1:
         value.fail("a classifier has no sid, classtype or metadata; give it an entry of its own")
@@ -103,7 +112,7 @@ def _selector(value: Value, root: Value) -> Selector:
         sids=[values.number_range(sid, "sid", 2**32 - 1) for sid in value["sid"]],
         classtypes=[name.text for name in value["classtype"]],
         metadata={key: [each.text for each in texts] for key, texts in value["metadata"].items()},
-        rule_actions=[_one_of(name, "rule-action", _RULE_ACTIONS) for name in value["rule-action"]],
+        rule_actions=list(map(_rule_action, value["rule-action"])),
         classifiers=_classifier_names(value["classifier"], root),
     )
 

@@ -158,6 +158,7 @@ class Policy:
     collectors: Mapping[str, Machine] = field(default_factory=dict)
     honeypots: Mapping[str, Machine] = field(default_factory=dict)
     statements: Sequence[Statement] = ()
+    warnings: Sequence[str] = ()
 
     @property
     def needs_rules(self) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from control_plane.policy.document import Value, nearest
 from control_plane.policy.model import Address, Network, PolicyError
+from dfa_compiler.text_files import NUL_BYTES
 
 _RANGE = re.compile(r"([0-9]{1,20})(?:\s*[-:]\s*([0-9]{1,20}))?")
 _QUANTITY = re.compile(r"([0-9]{1,20}(?:\.[0-9]{1,20})?)\s*(.*)")
@@ -60,6 +61,8 @@ def address(value: Value) -> Address:
 
 def networks_in(path: Path, listing: str) -> Iterator[Network]:
     """One on each line. ET's comments begin with #, and Spamhaus's with a semicolon."""
+    if "\0" in listing:
+        raise PolicyError(f"{path}: {NUL_BYTES}")
     for number, line in enumerate(re.split(r"\r\n?|\n", listing), start=1):
         # Files that were concatenated have byte-order marks in the middle.
         if text := _COMMENT.sub("", line).lstrip("\ufeff").strip():

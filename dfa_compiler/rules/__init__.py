@@ -2,5 +2,6 @@
 
 from dfa_compiler.rules.loader import LoadedRules, load_rules
 from dfa_compiler.rules.sources import read_sources
+from dfa_compiler.rules.variables import warnings_of_unused
 
-__all__ = ["LoadedRules", "load_rules", "read_sources"]
+__all__ = ["LoadedRules", "load_rules", "read_sources", "warnings_of_unused"]

@@ -77,7 +77,7 @@ _ENTRY = re.compile(
 
 
 def is_classification(source: SourceFile) -> bool:
-    return PurePath(source.name).name == CLASSIFICATION_FILE
+    return PurePath(source.name).name.lower() == CLASSIFICATION_FILE
 
 
 def read_classifications(sources: Iterable[SourceFile]) -> dict[str, Classification]:

@@ -1,5 +1,6 @@
 """Parses one rule: first into its options, and once its dialect is known into a Rule."""
 
+import re
 from collections.abc import Mapping
 
 from dfa_compiler.model import Rule
@@ -16,9 +17,11 @@ from dfa_compiler.rules.keywords.requires import check_requirements
 from dfa_compiler.rules.options import Options, escape_semicolons, split_options
 from dfa_compiler.rules.order import Order, evaluation_order
 from dfa_compiler.rules.statements import UNCLOSED_COMMENT, Statement
-from dfa_compiler.rules.text import original_bytes
+from dfa_compiler.rules.text import original_bytes, readable
+from dfa_compiler.text_files import NO_BREAK_SPACE, NUL_BYTES
 
 _ALL_BUT_CONTROLS = bytes([ord("\t"), *range(0x20, 0x7F), *range(0x80, 0x100)])
+_QUOTE = re.compile(r'(?<!\\)"')
 
 
 @record
@@ -42,6 +45,10 @@ class RuleParser:
             raise RuleError("a comment that starts here with /* takes the rest of the file")
         if len(statement.text) > limits.RULE_CHARACTERS:
             raise RuleError(f"the rule is longer than {limits.RULE_CHARACTERS:,} characters")
+        if "\0" in statement.text[:2]:
+            raise RuleError(f"the line is not text: {NUL_BYTES}")
+        if not statement.text.isascii():
+            _refuse_no_break_spaces(statement.text)
         header, parenthesis, body = statement.text.partition("(")
         try:
             if not parenthesis:
@@ -73,6 +80,13 @@ class RuleParser:
         _apply(draft, options, keywords)
         rule = finish(draft, self._classes)
         return rule, evaluation_order(draft, rule)
+
+
+def _refuse_no_break_spaces(text: str) -> None:
+    """Quoted text may hold one on purpose, but hardly if the spaces around it were changed too."""
+    pieces = _QUOTE.split(readable(text))
+    if all(NO_BREAK_SPACE in "".join(pieces[side::2]) for side in (0, 1)):
+        raise RuleError("no-break spaces must be replaced by plain ones")
 
 
 def _control_character(text: str) -> str:

@@ -59,7 +59,7 @@ class _Reader:
         from dfa_compiler.rules.archives import members
 
         found = members(source, lambda name: _is_rule_file(name) or name in _CONFIG_FILES)
-        if not any(member.name.endswith(".rules") for member in found):
+        if not any(member.name.lower().endswith(".rules") for member in found):
             raise CompileError(f"the archive {path} holds no *.rules file")
         return found
 
@@ -88,4 +88,4 @@ def _files_at(path: Path) -> list[Path]:
 
 def _is_rule_file(name: str) -> bool:
     # Hidden names are editors' lock files and macOS's "._" companions.
-    return name.endswith(".rules") and not name.startswith(".")
+    return name.lower().endswith(".rules") and not name.startswith(".")

@@ -4,9 +4,11 @@ import codecs
 import re
 from collections.abc import Iterator
 
-from dfa_compiler.text_files import without_utf16
+from dfa_compiler.text_files import decode, without_utf16
 
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
+_BACKSLASH_BY_COMMENT = re.compile(r"\\\s*(?:#|$)")
+_BEFORE_COMMENT = re.compile(r'((?:[^"\\]|\\.|"(?:[^"\\]|\\.)*+")*?([;)]))\s*+(\\?)\s*+#')
 
 
 def logical_lines(data: bytes) -> Iterator[tuple[int, str]]:
@@ -21,6 +23,8 @@ def logical_lines(data: bytes) -> Iterator[tuple[int, str]]:
         line = raw.removeprefix(codecs.BOM_UTF8).decode("utf-8", "surrogateescape").rstrip()
         if line.lstrip().startswith("#"):
             continue
+        if "#" in line and _BACKSLASH_BY_COMMENT.search(line):
+            line = _without_comment(line)
         if not parts:
             first = number
         parts.append(line.removesuffix("\\"))
@@ -28,6 +32,14 @@ def logical_lines(data: bytes) -> Iterator[tuple[int, str]]:
             if joined := "".join(parts).strip():
                 yield first, joined
             parts.clear()
+
+
+def _without_comment(line: str) -> str:
+    """A backslash before or after the comment continues a rule, unless that is complete."""
+    if not (found := _BEFORE_COMMENT.match(line)):
+        return line
+    options, last, backslash = found.groups()
+    return f"{options} \\" if last == ";" and (backslash or line.endswith("\\")) else options
 
 
 def original_bytes(text: str) -> bytes:
@@ -39,4 +51,4 @@ def readable(text: str) -> str:
     """Text that can be written as UTF-8. Bytes that were not UTF-8 are taken for Latin-1."""
     if text.isascii():
         return text
-    return _ESCAPED_BYTE.sub(lambda byte: original_bytes(byte[0]).decode("latin-1"), text)
+    return _ESCAPED_BYTE.sub(lambda byte: decode(original_bytes(byte[0])), text)

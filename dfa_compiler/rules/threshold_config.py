@@ -30,7 +30,7 @@ _Key = tuple[int, int]
 
 
 def is_threshold_config(source: SourceFile) -> bool:
-    return source.name.endswith(THRESHOLD_FILES)
+    return source.name.lower().endswith(THRESHOLD_FILES)
 
 
 class ThresholdConfig:
@@ -66,6 +66,7 @@ class ThresholdConfig:
 
     def _read(self, line: str) -> None:
         directive, rest = first_word(line)
+        directive = directive.lower()
         items = [item.strip() for item in _ITEM.findall(rest) if item.strip()]
         if directive == "suppress":
             self._suppress(named_arguments(items, required=_IDS, optional=("track", "ip")))

@@ -6,6 +6,8 @@ from collections.abc import Collection, Mapping
 from typing import TypeVar
 
 from dfa_compiler.rules.errors import RuleError, shown
+from dfa_compiler.rules.text import readable
+from dfa_compiler.text_files import CURLY_QUOTES
 
 T = TypeVar("T")
 
@@ -15,7 +17,6 @@ U32 = 2**32 - 1
 U64 = 2**64 - 1
 
 _INTEGER = re.compile(r"[-+]?(?:(?P<hex>0[xX][0-9a-fA-F]{1,32})|(?P<zero>0)?[0-9]{1,32})")
-_CURLY_QUOTES = tuple("\u201c\u201d\u201e\u2018\u2019")
 
 
 def integer(text: str, low: int, high: int, *, octal: bool = False) -> int:
@@ -42,7 +43,7 @@ def negation(text: str) -> tuple[bool, str]:
 
 def refuse_curly_quotes(text: str) -> None:
     """Around a value, where a web page or a word processor has put them."""
-    if text.startswith(_CURLY_QUOTES) or text.endswith(_CURLY_QUOTES):
+    if readable(text[:1]) in CURLY_QUOTES or readable(text[-1:]) in CURLY_QUOTES:
         raise RuleError('curly quotes must be replaced by straight ones (")')
 
 

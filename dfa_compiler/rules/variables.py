@@ -1,12 +1,14 @@
 """The stock address and port variables, and the check of those that the user sets."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from dfa_compiler.model import CompileError
-from dfa_compiler.rules.errors import RuleError, shown
+from dfa_compiler.model import CompileError, SourceFile
+from dfa_compiler.rules.errors import RuleError, did_you_mean, shown
 from dfa_compiler.rules.lists import ListParser
 from dfa_compiler.rules.spaces import ADDRESSES, PORTS
+from dfa_compiler.rules.values import refuse_curly_quotes
+from dfa_compiler.text_files import without_utf16
 
 STOCK_ADDRESSES = {
     "HOME_NET": "[192.168.0.0/16,10.0.0.0/8,172.16.0.0/12]",
@@ -47,6 +49,7 @@ STOCK_PORTS = {
 }
 
 _NAME = re.compile(r"[A-Za-z0-9_.-]+")
+_USE = re.compile(rb"\$([A-Za-z0-9_.-]+)")
 
 
 def with_stock_values(overrides: Mapping[str, str]) -> dict[str, str]:
@@ -78,6 +81,24 @@ def with_stock_values(overrides: Mapping[str, str]) -> dict[str, str]:
     return variables
 
 
+def warnings_of_unused(given: Mapping[str, str], sources: Sequence[SourceFile]) -> list[str]:
+    """A misspelt name would silently leave the stock value in force."""
+    stock = STOCK_ADDRESSES | STOCK_PORTS
+    names = [name for each in given if (name := each.removeprefix("$")) not in stock]
+    if not names:
+        return []
+    texts = [
+        ascii(list(given.values())).encode(),
+        *(without_utf16(source.data) for source in sources),
+    ]
+    used = {name.decode() for text in texts for name in _USE.findall(text)}
+    return [
+        f"no rule uses the variable {name}{did_you_mean(name.upper(), stock)}"
+        for name in names
+        if name not in used
+    ]
+
+
 def _home_is_everywhere(variables: Mapping[str, str]) -> bool:
     """Whether HOME_NET leaves no address for its negation."""
     parser = ListParser(ADDRESSES, variables)
@@ -86,6 +107,7 @@ def _home_is_everywhere(variables: Mapping[str, str]) -> bool:
 
 def _fault(parser: ListParser, value: str) -> str:
     try:
+        refuse_curly_quotes(value)
         parser.parse(value)
     except RuleError as error:
         return str(error)

@@ -66,6 +66,11 @@ def test_live_settings_and_a_trial_on_a_capture():
     assert (trial.ports, trial.read, trial.policy) == ((), Path("c"), live.policy)
 
 
+def test_tabs_and_capitals():
+    settings = settings_from("Checksums:\tNone\t# offload\nVARS:\n\tWeb: 80", "-S r -r c -l l")
+    assert (settings.checksums, settings.vars) == ("none", {"Web": "80"})
+
+
 def test_an_empty_file_sets_nothing():
     assert not settings_from("# ips: true\n", "-S r -r c -l l").ips
 
@@ -85,7 +90,9 @@ def test_an_empty_file_sets_nothing():
         ("vars:\n  EXTERNAL_NET: !$HOME_NET\n", ":2: a value that begins with ! must be in quotes"),
         ("vars:\n  A: &a [*a]", ":2: expected one value"),
         ("ips: true\n\tread: x", ":2: not valid YAML"),
-        ("\xff\0", ": is not a YAML text file"),
+        ("ips: true\nIPS: false", ":2: 'IPS' is given twice"),
+        ("log-dir: \x93logs\x94", ":1: curly quotes"),
+        ("\xff\0", ":1: not valid YAML: it has NUL bytes"),
         pytest.param("[" * 600, ": is nested too deeply", id="nesting"),
     ],
 )

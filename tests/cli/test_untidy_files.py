@@ -104,6 +104,12 @@ def test_vars_from_reaches_the_rules_and_yields_to_var(run, fired):
     assert_one_line_error(run("--config", "suricata.yaml"), "--vars-from", status=2)
 
 
+def test_a_misspelt_variable_is_pointed_out(run):
+    done = run("--var", "home_net=$LAN", "--var", "LAN=10.0.0.0/8", check=True)
+    assert done.stderr.endswith(": no rule uses the variable home_net; did you mean 'HOME_NET'?\n")
+    assert len(done.stderr.splitlines()) == 1
+
+
 def test_includes_are_followed():
     Path("main").write_text("vars: !include vars\ninclude: [site]\n")
     Path("vars").write_text("port-groups: {A: 1, B: 2}")

@@ -1,6 +1,7 @@
 """Reading policy files and block lists."""
 
 import ipaddress
+import re
 import subprocess
 import sys
 
@@ -38,6 +39,11 @@ DENY = "policy:\n  - match: {sid: 1}\n    action: "
         ("- 1", "1: 'the file' takes lines of the form"),
         ('classifiers:\n  x: "\\d"', "2: not valid YAML: found unknown escape character 'd'; put"),
         ("a: 1\nb: \x01", "2: not valid YAML"),
+        ("a: 1\nb: \x00", "2: not valid YAML: it has NUL bytes"),
+        ("classifiers:\n  get: \u2018GET\u2019", "2: curly quotes must be replaced"),
+        ("classifiers:\n  get: GET\xa0/", "2: no-break spaces must be replaced"),
+        (DENY + "deny\n\tport: 1", "4: not valid YAML: a tab indents this line, and spaces"),
+        (DENY + "deny\n    Action: deny", "4: 'action' is given twice"),
         ("policy: &loop [*loop]", " is nested too deeply"),
     ],
 )
@@ -68,6 +74,44 @@ def test_encodings_and_line_ends(encoding, newline):
     policy = parsed(saved(text), {"list.txt": saved(listing)})
     assert policy.classifiers["menu"].text == "café"
     assert list(map(str, policy.blocked)) == ["192.0.2.0/24", "2001:db8::/32", "10.0.0.1/32"]
+
+
+TIDY = """\
+classifiers:
+  Port: 'A\tb'
+rule-sets:
+  Only: {except: [{rule-action: drop}], classifiers: Port}
+select:
+  - scan: packets
+    rule-set: Only
+policy:
+  - match:
+      metadata: {Sid: Deny}
+    action: deny
+"""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TIDY.replace("  ", "\t"),
+        TIDY.replace("- ", "-\t").replace("  ", "\t"),
+        TIDY.replace(": ", ":\t").replace("\n", "\t# why\n") + "\t\n",
+        re.sub(r"\b[a-z][a-z-]+", lambda word: word[0].upper(), TIDY),
+        TIDY.replace("\n", " # 1\u20132\n").encode("cp1252"),
+    ],
+    ids=range(5),
+)
+def test_tabs_and_capitals(text):
+    policy = parsed(text)
+    assert policy == parsed(TIDY)
+    assert policy.classifiers["Port"].text == "A\tb"
+    assert policy.statements[0].selector.metadata == {"Sid": ["Deny"]}
+
+
+def test_a_block_list_that_a_download_left_empty():
+    policy = compiled("block: {files: list.txt}", files={"list.txt": b""})
+    assert policy.warnings == ["p.yaml:1: list.txt holds no address"]
 
 
 def test_a_bad_line_in_a_block_list():

@@ -25,6 +25,10 @@ drop udp $HOME_NET any -> any [53,5353] (msg:"two"; dsize:>9; sid:2;)
         CLEAN.replace("; ", "; \\ \n# inside\n    "),
         CLEAN.rstrip() + "\\",
         CLEAN.replace(";)", "; ) # why; (see above)"),
+        CLEAN.replace(";)", ";) # see C:\\").replace("\n\n", "\n"),
+        CLEAN.replace("; ", "; \\ # why\n"),
+        CLEAN.replace("; ", '; # the "why \\\n'),
+        CLEAN.replace("; ", ";\xa0"),
         CLEAN.replace(";)", ")"),
         CLEAN.replace("# A comment", "# C:\\"),
         CLEAN.replace("msg", "MSG").replace("alert", "ALERT"),
@@ -32,7 +36,7 @@ drop udp $HOME_NET any -> any [53,5353] (msg:"two"; dsize:>9; sid:2;)
         CLEAN.encode("utf-16"),
         codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
     ],
-    ids=range(13),
+    ids=range(17),
 )
 def test_untidy_files_load_like_clean_ones(load, data):
     assert load(data) == load(CLEAN)
@@ -73,8 +77,36 @@ def test_broken_lines(load, line, cause):
 @pytest.mark.parametrize(
     "option", ["content:<a; b>", "tls.subject:!<a>", "filename:<a>", "flowbits:set,<a>"]
 )
-def test_curly_quotes_never_become_part_of_a_value(refusal, option):
-    assert "curly quotes" in refusal(option.replace("<", "\u201c").replace(">", "\u201d") + ";")
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_curly_quotes_never_become_part_of_a_value(load, option, encoding):
+    option = option.replace("<", "\u201c").replace(">", "\u201d")
+    (refused,) = load(f"alert {ANY} ({option}; sid:1;)".encode(encoding)).refused
+    assert "curly quotes" in refused.reason
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (CLEAN.replace(" ", "\xa0").encode(), "no-break spaces"),
+        (CLEAN.replace(" ", "\xa0").encode("latin-1"), "no-break spaces"),
+        (CLEAN.partition("\n")[2].encode("utf-16-le"), "UTF-16 with a byte-order mark"),
+    ],
+    ids=range(3),
+)
+def test_what_only_looks_like_a_rule(load, data, cause):
+    assert cause in load(data).refused[0].reason
+
+
+def test_a_continued_pattern_may_hold_what_looks_like_a_comment(load):
+    (rule,) = load(f'alert {ANY} (content:"a) #b\\\nc"; sid:1;)').rules
+    assert rule.payload == (Content(b"a) #bc"),)
+
+
+def test_names_in_capitals(tmp_path):
+    (tmp_path / "LOCAL.RULES").write_text(CLEAN)
+    (tmp_path / "OWN.THRESHOLD.CONF").write_text("SUPPRESS GEN_ID 1, SIG_ID 2")
+    rules = load_rules(read_sources([tmp_path, tmp_path / "OWN.THRESHOLD.CONF"]), {}).rules
+    assert [(rule.sid, rule.no_alert) for rule in rules] == [(2, True), (1, False)]
 
 
 def test_a_block_comment_in_utf_16(load):
