@@ -10,6 +10,10 @@ host_sources += files(
   'inflater.c',
   'multipart.c',
   'reading.c',
+  'reading_between.c',
+  'reading_body.c',
+  'reading_head.c',
+  'reading_steps.c',
   'start_line.c',
   'uri.c',
 )
