@@ -16,13 +16,16 @@ def describe(refusal: Refusal) -> str:
 
 
 def tell_refusals(refusals: Sequence[Refusal], where_all_are: str) -> None:
-    for refusal in refusals[:_REFUSALS_SHOWN]:
-        tell(describe(refusal))
+    counts = Counter(refusal.reason for refusal in refusals)
+    # Rare causes first: suricata-update adds hundreds of refusals that would hide a user's mistake.
+    rarest = sorted(range(len(refusals)), key=lambda index: counts[refusals[index].reason])
+    for index in sorted(rarest[:_REFUSALS_SHOWN]):
+        tell(describe(refusals[index]))
     if len(refusals) <= _REFUSALS_SHOWN:
         return
 
     note(f"{len(refusals) - _REFUSALS_SHOWN:,} more were refused; {where_all_are}. By cause:")
-    causes = Counter(refusal.reason for refusal in refusals).most_common()
+    causes = counts.most_common()
     for reason, count in causes[:_CAUSES_SHOWN]:
         tell(f"{count:>9,}  {reason}")
     if rest := causes[_CAUSES_SHOWN:]:

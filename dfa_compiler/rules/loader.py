@@ -2,15 +2,16 @@
 
 import functools
 import itertools
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from dfa_compiler.collector import collector_paused
-from dfa_compiler.model import CompileError, Refusal, Rule, SourceFile
+from dfa_compiler.model import CompileError, FlowintVerb, Refusal, Rule, SourceFile
 from dfa_compiler.record import record
 from dfa_compiler.rules import limits
 from dfa_compiler.rules.classification import is_classification, read_classifications
 from dfa_compiler.rules.dialects import Dialect, by_prevalence
-from dfa_compiler.rules.errors import RuleError
+from dfa_compiler.rules.errors import RuleError, shown
 from dfa_compiler.rules.header import HeaderParser
 from dfa_compiler.rules.options import find_sid
 from dfa_compiler.rules.order import Order
@@ -18,6 +19,8 @@ from dfa_compiler.rules.parser import RuleParser, SplitRule
 from dfa_compiler.rules.statements import Statement, block_comments, statements
 from dfa_compiler.rules.threshold_config import ThresholdConfig, is_threshold_config
 from dfa_compiler.rules.variables import with_stock_values
+
+_FLOWINT_CHANGE = re.compile(r"flowint\s*:\s*([^\s,;:]+)\s*,\s*[-+=]\s*,", re.IGNORECASE)
 
 
 @record
@@ -50,6 +53,10 @@ def load_rules(sources: Sequence[SourceFile], variables: Mapping[str, str]) -> L
     results = [result for file in files for result in _parse_file(parser, *file)]
     winners, refused = _settle_duplicates([r for r in results if isinstance(r, _Located)])
     refused += (result for result in results if isinstance(result, Refusal))
+    if stranded := _stranded(winners, refused, files):
+        places = {(each.file, each.line) for each in stranded}
+        winners = [entry for entry in winners if (entry.file, entry.line) not in places]
+        refused += stranded
     file_order = {source.name: position for position, source in enumerate(sources)}
     return LoadedRules(
         rules=[thresholds.apply(entry.rule) for entry in sorted(winners, key=lambda e: e.order)],
@@ -99,6 +106,31 @@ def _parse_file(
             yield _Located(*parser.parse(split, dialect), source.name, statement.line)
         except RuleError as error:
             yield refusal(statement, error)
+
+
+def _stranded(
+    loaded: list[_Located], refused: list[Refusal], files: list[tuple[SourceFile, list[Statement]]]
+) -> list[Refusal]:
+    """Rules that test a flowint that only refused rules change. They never match, and the one that
+    suricata-update adds would send every TCP packet to the host."""
+    uses = [(entry, use) for entry in loaded for use in entry.rule.flowints]
+    changed = {use.name for _, use in uses if not use.is_test}
+    tests = [(e, u) for e, u in uses if u.name not in changed and u.verb != FlowintVerb.IS_NOT_SET]
+    if not tests:
+        return []
+    places = {(each.file, each.line) for each in refused}
+    lost = {
+        name
+        for source, found in files
+        for statement in found
+        if (source.name, statement.line) in places
+        for name in _FLOWINT_CHANGE.findall(statement.text)
+    }
+    names = {(e.file, e.line, e.rule.sid): use.name for e, use in tests if use.name in lost}
+    return [
+        Refusal(*rule, f"only refused rules change the flowint {shown(name)}")
+        for rule, name in names.items()
+    ]
 
 
 def _settle_duplicates(parsed: list[_Located]) -> tuple[list[_Located], list[Refusal]]:

@@ -21,6 +21,7 @@ from dfa_compiler.rules.text import original_bytes, readable
 from dfa_compiler.text_files import NO_BREAK_SPACE, NUL_BYTES
 
 _ALL_BUT_CONTROLS = bytes([ord("\t"), *range(0x20, 0x7F), *range(0x80, 0x100)])
+_MESSAGE = re.compile(r'\bmsg\s*:\s*"(?:[^"\\]|\\.)*+"', re.IGNORECASE)
 _QUOTE = re.compile(r'(?<!\\)"')
 
 
@@ -83,8 +84,8 @@ class RuleParser:
 
 
 def _refuse_no_break_spaces(text: str) -> None:
-    """Quoted text may hold one on purpose, but hardly if the spaces around it were changed too."""
-    pieces = _QUOTE.split(readable(text))
+    """A pattern may hold one on purpose, but hardly if the spaces around it were changed too."""
+    pieces = _QUOTE.split(_MESSAGE.sub("", readable(text)))
     if all(NO_BREAK_SPACE in "".join(pieces[side::2]) for side in (0, 1)):
         raise RuleError("no-break spaces must be replaced by plain ones")
 

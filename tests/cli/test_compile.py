@@ -52,6 +52,11 @@ def test_many_refusals_are_counted_by_cause(compile_rules):
     assert lines[21].split()[0] == "1,500"
 
 
+def test_a_rare_mistake_is_not_lost_among_common_ones(compile_rules):
+    done = compile_rules(RULES + "".join(map(bad_rule, range(10, 50))) + "alret tcp", check=True)
+    assert "unknown action 'alret'" in done.stderr.splitlines()[19]
+
+
 @pytest.mark.parametrize("text", ["", "# Only a comment\n", bad_rule(1)])
 def test_no_rule_is_an_error_that_keeps_the_old_bundle(compile_rules, text):
     Path("out.bundle").write_text("old")

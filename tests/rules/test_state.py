@@ -31,6 +31,20 @@ def test_flowint(parse):
     assert not rule.address_only
 
 
+def test_a_rule_that_waits_for_a_refused_rules_flowint_is_refused(load):
+    options = [
+        "stream-event:x; flowint:lost,+,1; flowint:kept,+,1;",
+        "flowint:lost,>=,10;",
+        "flowint:lost,notset;",
+        "flowint:kept,+,1;",
+        "flowint:kept,>=,10;",
+    ]
+    rules = (f"alert tcp any any -> any any ({o} sid:{n};)" for n, o in enumerate(options, 1))
+    refused = load("\n".join(rules)).refused
+    assert [each.sid for each in refused] == [1, 2]
+    assert refused[1].reason == "only refused rules change the flowint 'lost'"
+
+
 def test_negated_protocols_leave_all_others_that_are_decided(parse):
     rule = parse("app-layer-protocol:!http; app-layer-protocol:!tls;")
     assert set(Service) - rule.services == {Service.UNKNOWN, Service.HTTP, Service.TLS}
