@@ -6,19 +6,23 @@ set -eu
 
 capture=$(realpath "$1")
 rules=$(realpath examples/example.rules)
+policy=$(realpath examples/redis.yaml)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+
+# The packaging is on trial, not the compiler, and this takes less time.
+export CFLAGS="-O0 -fno-lto" CXXFLAGS=-O0 PIP_DISABLE_PIP_VERSION_CHECK=1
 
 mkdir "$work/source"
 git archive HEAD | tar -x -C "$work/source"
 cd "$work"
 python3 -m venv venv
-venv/bin/pip install --quiet --disable-pip-version-check build
+venv/bin/pip install --quiet --no-compile build
 venv/bin/python -m build --outdir dist source >build.log 2>&1 || { cat build.log && exit 1; }
-venv/bin/pip install --quiet --disable-pip-version-check dist/*.whl
+venv/bin/pip install --quiet --no-compile dist/*.whl
 rm -rf source dist
 
 venv/bin/weir doctor
-venv/bin/weir run -S "$rules" -r "$capture" -l logs --ips
+venv/bin/weir run -S "$rules" -r "$capture" -l logs --ips --policy "$policy"
 grep -q '"action":"blocked"' logs/eve.json
 venv/bin/weir plan -S "$rules" -r "$capture" >/dev/null
