@@ -30,7 +30,7 @@ SANITIZED_TESTS := tests/cli tests/keywords tests/protocols tests/slow_path test
 PYTEST = $(BIN)/pytest -q -n $$(($$(nproc) + 1)) --dist loadfile
 
 .PHONY: all run test lint check-vectorscan parity bench p4 clean venv dev-venv c-tests sanitized
-.PHONY: bench-live p4runtime-shell
+.PHONY: check-install bench-live p4runtime-shell
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
@@ -64,6 +64,9 @@ lint: dev-venv c-tests
 
 check-vectorscan: all $(EXAMPLE_PCAP)
 	tools/check_vectorscan.sh build/vectorscan -S $(EXAMPLE_RULES) -r $(EXAMPLE_PCAP) --ips
+
+check-install: $(EXAMPLE_PCAP)
+	tools/check_install.sh $(EXAMPLE_PCAP)
 
 parity: dev-venv all
 	@tools/install_packages.sh suricata

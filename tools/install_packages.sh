@@ -47,9 +47,10 @@ apt_update() {
     as_root apt-get update -qq || say "some package lists could not be updated"
 }
 
+# On a machine that has just started, unattended upgrades often hold the lock.
 apt_install() {
-    as_root env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -y -qq --no-install-recommends --no-remove "$@"
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 \
+        install -y -qq --no-install-recommends --no-remove "$@"
 }
 
 add_backports() {
