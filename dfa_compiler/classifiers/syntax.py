@@ -102,7 +102,7 @@ class _Parser:
         return None if self._is_quoting else self._take(expected)
 
     def _refusal(self, what: str, found: re.Match[bytes]) -> PatternError:
-        spelling = found[0].decode(errors="replace")
+        spelling = re.sub(rb"\s", b" ", found[0]).decode(errors="replace")
         return PatternError(f"{what} ({spelling} at offset {found.start()}) is not supported")
 
     def choice(self, depth: int) -> Node:

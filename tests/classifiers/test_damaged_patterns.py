@@ -1,6 +1,6 @@
 """Whatever a pattern holds, it compiles or is refused with a cause."""
 
-from hypothesis import given
+from hypothesis import example, given
 
 from dfa_compiler.classifiers import ClassifierError
 from tests.classifiers.automata import compiled
@@ -17,6 +17,7 @@ PATTERNS = [
 
 @seeded(200)
 @given(mutations(PATTERNS))
+@example("a{1\t}")
 def test_a_damaged_pattern(text):
     try:
         assert len(compiled([text], "", most_states=300).rows) <= 300
