@@ -8,6 +8,7 @@ import functools
 import hashlib
 import json
 import mmap
+import operator
 import os
 import struct
 import zlib
@@ -29,6 +30,7 @@ FORMAT = 1
 _MAGIC = b"\x89WEIR\r\n\x1a"
 _HEADER = struct.Struct("<8sII")  # Magic, format, the manifest's size.
 _TRAILER = struct.Struct("<I8s")  # The CRC-32 of all before it, magic.
+_ADDRESS_BITS = {4: 32, 6: 128}
 
 Buffer = bytes | memoryview
 GroupRow = tuple[int, int, int, int]
@@ -59,7 +61,10 @@ class CompiledRules:
         """The loaded rules, read back from the host database."""
         from dfa_compiler.host.catalog import read_catalog
 
-        return read_catalog(self.host_database)
+        try:
+            return read_catalog(self.host_database)
+        except (ValueError, struct.error):
+            raise CompileError("the bundle's rules are damaged; compile it again") from None
 
 
 def compile_rules(rules: list[Rule], total: int, profile: Profile = NO_PROFILE) -> CompiledRules:
@@ -139,6 +144,15 @@ def _split(data: memoryview, sizes: list[Any]) -> Iterator[tuple[str, memoryview
         raise ValueError
 
 
+def _group_rows(rows: list[Any]) -> list[GroupRow]:
+    for version, address, length, groups in rows:
+        width = _ADDRESS_BITS[version]
+        # A shift also refuses what is negative, or no integer.
+        if address >> width or length >> 8 or length > width or groups >> 32:
+            raise ValueError
+    return list(map(tuple, rows))
+
+
 def _contents(path: Path) -> memoryview:
     """Mapped, because a copy takes longer than the checksum."""
     with path.open("rb") as file:
@@ -198,12 +212,12 @@ class Bundle:
         try:
             source, destination = json.loads(bytes(self._sections["groups"]))
             return CompiledRules(
-                self._manifest["total"],
-                self._manifest["loaded"],
+                operator.index(self._manifest["total"]),
+                operator.index(self._manifest["loaded"]),
                 self._sections["nic_tables"],
                 self._sections["host_database"],
-                list(map(tuple, source)),
-                list(map(tuple, destination)),
+                _group_rows(source),
+                _group_rows(destination),
             )
         except _MALFORMED:
             raise self._damaged("its tables cannot be unpacked") from None
