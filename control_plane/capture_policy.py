@@ -35,7 +35,7 @@ class CapturePolicy:
         options = {
             "classifiers": compiled.classifier_image(),
             "host_policy": host_policy(entry for entry, _ in compiled.entries),
-            "configure": functools.partial(_install, compiled),
+            "configure": functools.partial(install_policy, compiled),
         }
         if not compiled.log_classes:
             yield options
@@ -64,7 +64,7 @@ class CapturePolicy:
                 shutil.copyfileobj(matches, eve)
 
 
-def _install(compiled: CompiledPolicy, driver: Driver) -> None:
+def install_policy(compiled: CompiledPolicy, driver: Driver) -> None:
     limits = weir_schema().meters["limits"].id
     for meter in compiled.meters:
         driver.set_meters(limits, meter.indices, meter.rates)

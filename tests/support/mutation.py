@@ -13,11 +13,11 @@ _LONG = ["9" * 5000, "[" * 3000, "(" * 3000, "!" * 3000, "a" * 70000]
 
 
 def seeded(examples):
-    """WEIR_SEEDS=N tries N times as many."""
+    """WEIR_SEEDS=N tries N times as many. With WEIR_FUZZING set they are new each time."""
     return settings(
         max_examples=examples * int(os.environ.get("WEIR_SEEDS", "1")),
         deadline=None,
-        derandomize=True,
+        derandomize="WEIR_FUZZING" not in os.environ,
         database=None,
         suppress_health_check=list(HealthCheck),
     )
