@@ -126,4 +126,4 @@ $(EXAMPLE_PCAP): examples/make_capture.py | venv $(VENV)/has-examples
 	@mkdir -p $(@D)
 	$(BIN)/python examples/make_capture.py $@
 
-include $(wildcard targets/*/targets.mk)
+include $(wildcard targets/*/targets.mk) tests/fuzz/targets.mk

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the Debian packages that are missing for the given purposes.
-# Usage: install_packages.sh [run] [c-tests] [test] [lint] [suricata]
+# Usage: install_packages.sh [run] [c-tests] [test] [lint] [fuzz] [suricata]
 set -eu
 
 say() { echo "make: $*" >&2; }
@@ -36,6 +36,7 @@ packages_for() {
     c-tests) echo libcmocka-dev qemu-user gcc-powerpc-linux-gnu libc6-dev-powerpc-cross ;;
     test) echo clang iproute2 ethtool curl nginx-light redis-server redis-tools openssl ;;
     lint) echo clang-format clang-tidy ;;
+    fuzz) echo clang libclang-rt-dev llvm ;;
     bench) echo iproute2 tcpreplay ;;
     suricata) ;;
     *) say "unknown purpose: $1" && exit 2 ;;
