@@ -12,6 +12,9 @@ WINDOW_BYTES = 2560
 BODY_LIMIT = 102400
 """How much of each body or file is inspected, after decoding."""
 
+LONGEST_WAIT = 8192
+"""The most that is kept of a side, such as a long greeting, until its peer shows the protocol."""
+
 GATE_BITS = 32
 """The NIC knows flowbits only as this many gates, which they share."""
 
@@ -66,5 +69,10 @@ class View(enum.IntFlag):
 LAYOUT = Layout(
     "weir",
     enums=(Fact, View, Service, Stage, Buffer, TlsState),
-    constants={"WINDOW_BYTES": WINDOW_BYTES, "BODY_LIMIT": BODY_LIMIT, "GATE_BITS": GATE_BITS},
+    constants={
+        "WINDOW_BYTES": WINDOW_BYTES,
+        "BODY_LIMIT": BODY_LIMIT,
+        "LONGEST_WAIT": LONGEST_WAIT,
+        "GATE_BITS": GATE_BITS,
+    },
 )

@@ -38,7 +38,8 @@ static uint32_t held_size(const struct suspect *suspect)
 {
     const struct weir_host *header = &suspect->header;
     uint32_t size = WEIR_HELD_TO(header) - WEIR_HELD_FROM(header);
-    bool is_held = header->scan == WEIR_SCAN_HELD && suspect->views & WEIR_VIEW_PROTOCOL;
+    bool is_held = (header->scan == WEIR_SCAN_HELD || header->scan == WEIR_SCAN_PEER_HELD) &&
+                   suspect->views & WEIR_VIEW_PROTOCOL;
     return is_held && size <= BODY_LIMIT ? size : 0;
 }
 
@@ -55,6 +56,13 @@ static struct suspect held_part(const struct suspect *suspect)
     header->facts &= ~(WEIR_FACT_PAYLOAD_IS_NEW | WEIR_FACT_STREAM_END);
     header->payload_length = 0;
     held.views = WEIR_VIEW_PROTOCOL;
+    if (header->scan == WEIR_SCAN_PEER_HELD) {
+        header->facts ^= WEIR_FACT_PEER_STREAM | WEIR_FACT_TO_SERVER | WEIR_FACT_TO_CLIENT;
+        header->window_from = header->stream_start = header->new_from;
+        header->turn_0 = header->turn_1 = header->turn_2 = header->turn_3 = header->new_from;
+        held.source = suspect->destination;
+        held.destination = suspect->source;
+    }
     return held;
 }
 

@@ -45,7 +45,7 @@ void weir_withhold_suspect(weir_job_ptr job)
     if (message->facts & WEIR_FACT_FIRST_IN_DIRECTION)
         own->edition = 0;
     if (!is_dropped) {
-        own->flags &= ~WEIR_SIDE_OWES;
+        own->flags &= ~(WEIR_SIDE_OWES | WEIR_SIDE_DEFERRED);
     } else if (has_bytes || message->facts & WEIR_FACT_STREAM_END) {
         uint32_t from = has_bytes ? message->new_from : own->edge;
 

@@ -211,7 +211,7 @@ void weir_examine(weir_job_ptr job, uint32_t views)
         /* The watch misses these bytes, and must catch up if the flow is given rules. */
         if (views & WEIR_VIEW_STREAM) {
             job->own->watch.edition = 0;
-            job->own->flags &= ~WEIR_SIDE_OWES;
+            job->own->flags &= ~(WEIR_SIDE_OWES | WEIR_SIDE_DEFERRED);
         }
         return;
     }

@@ -6,6 +6,22 @@
 #include "microc/steering.h"
 #include "microc/store.h"
 
+/* The first suspect of a flow with a deferred side has the host fetch that side's opening. */
+static void report_opening(weir_job_ptr job)
+{
+    WEIR_LOCAL struct weir_host *message = job->message;
+    weir_side_ptr side = job->own->flags & WEIR_SIDE_DEFERRED ? job->own : job->peer;
+
+    if (!(side->flags & WEIR_SIDE_DEFERRED) || WEIR_FLOW_AT_HOST(job->flow))
+        return;
+    message->views |= WEIR_VIEW_PROTOCOL;
+    if (side->flags & WEIR_SIDE_GAPPED || side->kept_from != side->anchors[0])
+        return;
+    message->scan = side == job->own ? WEIR_SCAN_HELD : WEIR_SCAN_PEER_HELD;
+    WEIR_HELD_FROM(message) = side->kept_from;
+    WEIR_HELD_TO(message) = side == job->own ? message->new_from : side->edge;
+}
+
 void weir_send_suspect(weir_job_ptr job)
 {
     WEIR_LOCAL struct weir_host *message = job->message;
@@ -44,6 +60,7 @@ void weir_send_suspect(weir_job_ptr job)
         weir_carry_owed(job);
     if (WEIR_HAS_SCAN(own) && message->views & WEIR_VIEW_PROTOCOL)
         weir_lookout_report(job);
+    report_opening(job);
     if (!WEIR_IS_PINNED(own))
         own->pinned_from = message->new_from - WEIR_WINDOW_BYTES;
     own->asked_at = weir_frame_seconds(job->frame);

@@ -74,6 +74,7 @@ struct weir_classified {
 #define WEIR_SIDE_REVISIT 0x2000u    /* It spoke before the protocol was known. */
 #define WEIR_SIDE_OVERLOOKED 0x4000u /* New rules may inspect its protocol. */
 #define WEIR_SIDE_OWES 0x8000u       /* The host has yet to judge it from `owed_from` on. */
+#define WEIR_SIDE_DEFERRED 0x10000u  /* No parser accepts its opening, which the host lacks. */
 
 #define WEIR_SENT_SYN(side) (!(~(side)->flags & (WEIR_SIDE_SEEN | WEIR_SIDE_SYN)))
 

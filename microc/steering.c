@@ -8,6 +8,7 @@
 #include "microc/stream.h"
 
 #define FOLLOWING (WEIR_SIDE_FOLLOWED | WEIR_SIDE_SKIPPING)
+#define HANDING_OVER (WEIR_SIDE_HANDED_OVER | WEIR_SIDE_FOLLOWED)
 
 void weir_meet_bank(weir_job_ptr job)
 {
@@ -23,28 +24,41 @@ void weir_meet_bank(weir_job_ptr job)
     own->edition = job->bank->edition;
 }
 
-/* `start` is where the message begins, if it is in a stream. */
-static int may_open_a_protocol(weir_job_ptr job, uint32_t start)
+/* Returns the flags that a side earns by how it begins. `start` is where, if it is in a stream. */
+static uint32_t judge_opening(weir_job_ptr job, uint32_t start)
 {
     const WEIR_LOCAL struct weir_host *message = job->message;
     const WEIR_MEM struct nic_image *tables = &job->bank->tables;
     const WEIR_MEM struct nic_group *group = weir_group(job);
     const WEIR_MEM struct nic_opening *opening = tables->opening + group->openings.first;
-    uint32_t byte = message->facts & WEIR_FACT_HAS_STREAM
-                        ? *weir_store_bytes(job, start)
-                        : *weir_frame_bytes(job->frame, message->payload_offset);
+    const WEIR_MEM uint8_t *byte = message->facts & WEIR_FACT_HAS_STREAM
+                                       ? weir_store_bytes(job, start)
+                                       : weir_frame_bytes(job->frame, message->payload_offset);
+    const WEIR_MEM uint16_t *rows;
+    uint32_t state;
     uint32_t left;
 
     /* Some servers pass over odd bytes before a request, and inline their answer tells too late. */
     if (job->request->enforce && group->services >> WEIR_SERVICE_HTTP & 1 &&
         message->protocol == WEIR_PROTOCOL_TCP && message->facts & WEIR_FACT_TO_SERVER)
-        return 1;
-    for (left = group->openings.count; left; left--, opening++)
-        if ((opening->port == NIC_ANY_PORT || opening->port == job->request->source_port ||
-             opening->port == job->request->destination_port) &&
-            tables->half[opening->first_bytes.first + byte])
-            return 1;
-    return 0;
+        return HANDING_OVER;
+    for (left = group->openings.count; left; left--, opening++) {
+        rows = tables->half + opening->first_bytes.first;
+        state = rows[*byte];
+        if (state && (opening->port == NIC_ANY_PORT || opening->port == job->request->source_port ||
+                      opening->port == job->request->destination_port))
+            break;
+    }
+    if (!left)
+        return 0;
+    if (job->request->enforce || (job->own->flags | job->peer->flags) & WEIR_SIDE_HANDED_OVER)
+        return HANDING_OVER;
+
+    /* Only TCP's openings have further rows. */
+    left = WEIR_MIN(job->own->edge - start, WEIR_STORE_RUN(start));
+    while (state > NIC_HAND_OVER && --left)
+        state = rows[(state - NIC_HAND_OVER) << 8 | *++byte];
+    return state ? HANDING_OVER : HANDING_OVER | WEIR_SIDE_DEFERRED;
 }
 
 /* A parser can only join where a message begins, so this waits for a window with such a place. */
@@ -61,11 +75,11 @@ static void look_again(weir_job_ptr job)
             return;
     }
     own->flags &= ~WEIR_SIDE_OVERLOOKED;
-    if (job->flow->service > WEIR_SERVICE_FAILED || may_open_a_protocol(job, start))
-        own->flags |= WEIR_SIDE_HANDED_OVER | WEIR_SIDE_FOLLOWED;
+    if (job->flow->service > WEIR_SERVICE_FAILED || judge_opening(job, start))
+        own->flags |= HANDING_OVER;
 }
 
-static int is_wanted(weir_job_ptr job, int at_host)
+static int is_wanted(weir_job_ptr job, int takes_all)
 {
     WEIR_LOCAL struct weir_host *message = job->message;
     weir_side_ptr own = job->own;
@@ -76,9 +90,8 @@ static int is_wanted(weir_job_ptr job, int at_host)
 
     if (has_bytes && !(own->flags & WEIR_SIDE_BEGUN)) {
         own->flags |= WEIR_SIDE_BEGUN;
-        if (job->flow->service <= WEIR_SERVICE_FAILED &&
-            may_open_a_protocol(job, message->new_from))
-            own->flags |= WEIR_SIDE_HANDED_OVER | WEIR_SIDE_FOLLOWED;
+        if (job->flow->service <= WEIR_SERVICE_FAILED)
+            own->flags |= judge_opening(job, message->new_from);
     } else if (has_bytes && own->flags & WEIR_SIDE_OVERLOOKED) {
         look_again(job);
     }
@@ -93,11 +106,16 @@ static int is_wanted(weir_job_ptr job, int at_host)
         own->fin_at == own->edge) {
         own->flags |= WEIR_SIDE_ENDED;
         message->facts |= WEIR_FACT_STREAM_END;
-        return at_host || own->flags & WEIR_SIDE_FOLLOWED;
+        return takes_all || own->flags & WEIR_SIDE_FOLLOWED;
     }
     if (own->flags & WEIR_SIDE_SKIPPING && WEIR_BEFORE(own->wanted_from, own->edge))
         own->flags &= ~WEIR_SIDE_SKIPPING;
-    return has_bytes && (at_host || ((own->flags & FOLLOWING) == WEIR_SIDE_FOLLOWED && !is_spared));
+    /* The host would only keep these bytes until the peer speaks. After a gap it detects anew. */
+    if ((own->flags & (WEIR_SIDE_DEFERRED | WEIR_SIDE_GAPPED)) == WEIR_SIDE_DEFERRED &&
+        own->edge - own->anchors[0] <= WEIR_LONGEST_WAIT)
+        is_spared = 1;
+    return has_bytes &&
+           (takes_all || ((own->flags & FOLLOWING) == WEIR_SIDE_FOLLOWED && !is_spared));
 }
 
 void weir_steer(weir_job_ptr job)
@@ -107,7 +125,7 @@ void weir_steer(weir_job_ptr job)
 
     if (!job->request->signatures)
         return;
-    if (is_wanted(job, at_host)) {
+    if (is_wanted(job, at_host || job->peer->flags & WEIR_SIDE_DEFERRED)) {
         /* The filter's "no" spares the host a scan, unless the parser may yet change that. */
         if (job->stage != WEIR_STAGE_SUSPECT && !at_host &&
             job->flow->service > WEIR_SERVICE_FAILED)
@@ -127,7 +145,7 @@ void weir_steer(weir_job_ptr job)
 
 static void steer_side(weir_side_ptr side, uint32_t follow, uint32_t skip, uint32_t wanted_from)
 {
-    side->flags &= ~FOLLOWING;
+    side->flags &= ~(FOLLOWING | WEIR_SIDE_DEFERRED);
     side->flags |= (follow ? WEIR_SIDE_FOLLOWED : 0) | (skip ? WEIR_SIDE_SKIPPING : 0);
     side->wanted_from = wanted_from;
 }

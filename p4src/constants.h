@@ -44,6 +44,8 @@
  * HELD_FROM found nothing. */
 #define WEIR_SCAN_HELD 3
 #define WEIR_SCAN_QUIET 4
+/* As HELD, for bytes that begin the other side's stream. */
+#define WEIR_SCAN_PEER_HELD 5
 /* A card has no room for a longer header, so these borrow words that their message leaves idle. */
 #define WEIR_SCAN_FROM(verdict) ((verdict)->cause)
 #define WEIR_HELD_FROM(suspect) ((suspect)->client_wanted_from)

@@ -13,6 +13,7 @@ MOST_STATES = 65535
 FINGERPRINT_WORDS = 4
 ANYWHERE = 0xFFFFFFFF
 ANY_PORT = 0x10000
+HAND_OVER = 1
 
 SIGN_BITS = 7168
 """As many as fit a block of the stream store, beside the rest of a scan."""
@@ -138,7 +139,8 @@ class Opening:
     port: int
     """Of either end, or ANY_PORT."""
     first_bytes: Span[Half]
-    """For each of the 256 values, 1 or 0."""
+    """A row of 256 for each state: 0, HAND_OVER, or that plus the row for the next byte. A 0 in
+    the first row means that no rule needs the side, and in another that no parser accepts it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -239,5 +241,6 @@ LAYOUT = Layout(
         "EVERY_ADDRESS": EVERY_ADDRESS,
         "SIGN_BITS": SIGN_BITS,
         "ANY_PORT": ANY_PORT,
+        "HAND_OVER": HAND_OVER,
     },
 )

@@ -11,7 +11,7 @@ static void keep(struct session *session, unsigned sender, struct bytes bytes)
 
     if (!growing_append(session, &doubt->said[sender], bytes))
         doubt_close(session);
-    else if (sender == 0 && doubt->said[0].length > LONGEST_WAIT)
+    else if (sender == 0 && doubt->said[0].length > WEIR_LONGEST_WAIT)
         doubt->is_cut = true;
 }
 

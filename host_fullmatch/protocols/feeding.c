@@ -186,7 +186,7 @@ struct bytes feeding_detect(struct session *session, unsigned sender, struct byt
     growing_append(session, &side->opening, bytes);
     if (side->is_rejected && sender == 0)
         look_for_request(session, first_new);
-    if (side->is_rejected && !session->parser && first.length > LONGEST_WAIT)
+    if (side->is_rejected && !session->parser && first.length > WEIR_LONGEST_WAIT)
         give_up_side(session, side);
     return (struct bytes){0};
 }

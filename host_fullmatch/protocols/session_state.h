@@ -8,10 +8,6 @@
 /* The most that all parsers together may hold. */
 #define SESSIONS_BYTES ((size_t)1 << 30)
 
-/* How much is kept of what one side says, such as a long greeting, until the other shows the
- * protocol. */
-#define LONGEST_WAIT 8192u
-
 /* The NIC compares positions modulo 2^32, so a longer skip is asked for in parts. */
 #define LONGEST_SKIP (1u << 30)
 

@@ -59,9 +59,13 @@ const char *nic_tables_open(struct nic_image *tables, const void *data, size_t s
         if (outputs.count != ROW || !all_below(tables->half, outputs, tables->output_count))
             return "a probe leads outside the outputs";
     }
-    for (uint32_t i = 0; i < tables->opening_count; i++)
-        if (tables->opening[i].first_bytes.count != ROW)
+    for (uint32_t i = 0; i < tables->opening_count; i++) {
+        struct weir_span rows = tables->opening[i].first_bytes;
+        if (!rows.count || rows.count % ROW)
             return "an opening does not cover every byte";
+        if (!all_below(tables->half, rows, NIC_HAND_OVER + rows.count / ROW))
+            return "an opening leads outside its states";
+    }
     for (uint32_t i = 0; i < tables->check_count; i++)
         if (tables->check[i].width > sizeof(uint32_t))
             return "a check is wider than a word";

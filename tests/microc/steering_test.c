@@ -103,3 +103,78 @@ TEST(the_parser_hears_of_a_reset_that_is_in_sequence)
     CHECK(!is_suspect(run_packet(segment(&c, CLIENT, 5000, WEIR_TCP_RST), "", 0)));
     CHECK(is_followed(run_packet(segment(&c, CLIENT, 4, WEIR_TCP_RST), "", 0)));
 }
+
+/* Its first byte could be SSH's, but no parser accepts the second. */
+#define JUNK "S("
+
+static struct connection begin_deferred(uint32_t length)
+{
+    struct connection c = begin(TAP);
+
+    CHECK(!is_suspect(send_text(&c, CLIENT, 0, JUNK)));
+    for (uint32_t at = 2; at < length; at += 1000)
+        CHECK(!is_suspect(send_filler(&c, CLIENT, at, WEIR_MIN(1000, length - at))));
+    return c;
+}
+
+static bool holds(struct packet suspect, uint32_t scan, uint32_t from, uint32_t length)
+{
+    return is_followed(suspect) && suspect.message.scan == scan &&
+           WEIR_HELD_FROM(&suspect.message) == from &&
+           WEIR_HELD_TO(&suspect.message) == from + length;
+}
+
+TEST(a_rejected_opening_is_kept_until_the_verdict_on_the_peers_first_bytes)
+{
+    struct connection c = begin_deferred(WEIR_LONGEST_WAIT);
+    struct packet reply = send_text(&c, SERVER, 0, "x");
+
+    CHECK(holds(reply, WEIR_SCAN_PEER_HELD, c.start[CLIENT], WEIR_LONGEST_WAIT));
+    struct packet next = send_text(&c, CLIENT, WEIR_LONGEST_WAIT, "x");
+    CHECK(is_followed(next) && next.message.scan == WEIR_SCAN_NONE);
+    CHECK(engine.blocks_held > WEIR_LONGEST_WAIT / WEIR_BLOCK_BYTES);
+
+    give_verdict(reply);
+    give_verdict(next);
+    CHECK(engine.blocks_held < WEIR_LONGEST_WAIT / WEIR_BLOCK_BYTES);
+}
+
+TEST(a_rejected_opening_is_handed_over_once_it_is_too_long)
+{
+    struct connection c = begin_deferred(WEIR_LONGEST_WAIT);
+
+    CHECK(holds(send_text(&c, CLIENT, WEIR_LONGEST_WAIT, "x"), WEIR_SCAN_HELD, c.start[CLIENT],
+                WEIR_LONGEST_WAIT));
+}
+
+TEST(a_rejected_opening_goes_with_any_suspect_of_its_flow)
+{
+    struct connection c = begin_deferred(10);
+
+    CHECK(holds(send_text(&c, CLIENT, 10, ATTACK), WEIR_SCAN_HELD, c.start[CLIENT], 10));
+}
+
+TEST(a_gap_ends_the_wait)
+{
+    struct connection c = begin_deferred(10);
+
+    acknowledge(&c, SERVER, 0, 20, 0);
+    struct packet after = send_text(&c, CLIENT, 20, "SSH-");
+    CHECK(is_followed(after) && after.message.scan == WEIR_SCAN_NONE);
+}
+
+TEST(an_opening_is_not_kept_for_ever_for_a_host_that_is_down)
+{
+    struct connection c = begin_deferred(WEIR_LONGEST_WAIT);
+
+    settings.host_state = WEIR_HOST_DOWN;
+    send_text(&c, CLIENT, WEIR_LONGEST_WAIT, "x");
+    CHECK(engine.blocks_held < WEIR_LONGEST_WAIT / WEIR_BLOCK_BYTES);
+}
+
+TEST(inline_no_opening_waits)
+{
+    struct connection c = begin(INLINE);
+
+    CHECK(is_followed(send_text(&c, CLIENT, 0, JUNK)));
+}
