@@ -13,7 +13,7 @@ from pathlib import Path
 from control_plane import dpdk_target
 from control_plane.bmv2 import programs as bmv2
 from control_plane.errors import FAILURE, CommandError
-from control_plane.libraries import linked_libraries
+from control_plane.libraries import check_drivers, linked_libraries
 from control_plane.live.target import is_dpdk_device
 from control_plane.terminal import counted, show
 
@@ -129,7 +129,11 @@ def _ask(interface: str, request: int) -> int | None:
 def _device(port: str) -> tuple[State, str]:
     address = port.partition(",")[0]
     if address.startswith("net_"):
-        return State.OK, f"{address} is a virtual device, which only DPDK can check"
+        try:
+            check_drivers(dpdk_target.find_program(), address)
+        except CommandError as error:
+            return State.FAULT, str(error)
+        return State.OK, f"{address} is a virtual device, and its driver is installed"
     device = Path("/sys/bus/pci/devices", address if address.count(":") > 1 else f"0000:{address}")
     if not device.exists():
         return State.FAULT, f"{address}: there is no such PCI device"

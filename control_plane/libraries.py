@@ -2,6 +2,7 @@
 
 import os
 import re
+import string
 import subprocess
 from pathlib import Path
 
@@ -25,10 +26,25 @@ def linked_libraries(program: Path) -> dict[str, str]:
 
 def check_libraries(program: Path) -> None:
     if missing := [name for name, path in linked_libraries(program).items() if not path]:
-        packages = " ".join(map(_debian_package, missing))
-        raise CommandError(
-            f"the data plane needs {', '.join(missing)}. On Debian: apt install {packages}"
-        )
+        raise _lacking("the data plane", missing)
+
+
+def check_drivers(program: Path, device: str) -> None:
+    """DPDK loads a virtual device's drivers as it starts, so the loader does not list them."""
+    eal = [path for name, path in linked_libraries(program).items() if "librte_eal" in name]
+    if not any(eal):
+        return
+    folder, version = Path(eal[0]).parent, eal[0].rpartition(".so.")[2]
+    present = tuple(path.name.partition(".")[0] for path in folder.glob("librte_*_*.so.*"))
+    # A device's name is its driver's with any ending.
+    needed = "librte_mempool_ring", f"librte_{device.rstrip(string.digits)}"
+    if missing := [f"{name}.so.{version}" for name in needed if not name.startswith(present)]:
+        raise _lacking(device, missing)
+
+
+def _lacking(subject: str, libraries: list[str]) -> CommandError:
+    names, packages = ", ".join(libraries), " ".join(map(_debian_package, libraries))
+    return CommandError(f"{subject} needs {names}. On Debian: apt install {packages}")
 
 
 def _debian_package(library: str) -> str:

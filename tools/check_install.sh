@@ -17,9 +17,13 @@ mkdir "$work/source"
 git archive HEAD | tar -x -C "$work/source"
 cd "$work"
 python3 -m venv venv
-venv/bin/pip install --quiet --no-compile build
+venv/bin/pip install --quiet --no-compile build 'setuptools>=77'
 venv/bin/python -m build --outdir dist source >build.log 2>&1 || { cat build.log && exit 1; }
 venv/bin/pip install --quiet --no-compile dist/*.whl
+
+# Without its libraries, a build must name their packages.
+PKG_CONFIG_LIBDIR=/absent venv/bin/python -m build --wheel --no-isolation \
+    --skip-dependency-check source 2>&1 | grep 'apt install .*libdpdk-dev'
 rm -rf source dist
 
 venv/bin/weir doctor

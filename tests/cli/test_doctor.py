@@ -23,6 +23,13 @@ def test_ports_that_are_not_there(weir):
     assert "ffff:ff:1f.7: there is no such PCI device" in done.stdout
 
 
+def test_a_missing_driver_is_named_with_its_package(weir):
+    done = weir("doctor", "-i", "net_af_packet0,iface=a", "-i", "net_not_made1")
+    assert done.returncode == 1
+    assert "net_af_packet0 is a virtual device, and its driver is installed" in done.stdout
+    assert "apt install librte-net-not-made2" in done.stdout
+
+
 @pytest.mark.parametrize(
     ("flags", "state"),
     [("ssse3", State.FAULT), ("ssse3 sse4_2", State.WARNING), ("ssse3 sse4_2 avx2", State.OK)],
