@@ -3,6 +3,7 @@
 import argparse
 import hashlib
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -91,8 +92,12 @@ def compile_program(program: Program) -> None:
         p4info = Path(scratch, program.p4info.name)
         command = [*_p4c_command(bmv2_json), "--emit-externs", "--p4runtime-files", str(p4info)]
         # The output records the path that p4c was given, so it gets only the name.
-        command += ["-I", str(INCLUDE_FOLDER), program.source.name]
-        if subprocess.run(command, cwd=program.source.parent, check=False).returncode != 0:
+        command.append(program.source.name)
+        # p4c gives -I to a shell unquoted. After a space in it, cpp takes the program for its
+        # output file, and deletes it.
+        environment = os.environ | {"CPATH": str(INCLUDE_FOLDER)}
+        done = subprocess.run(command, cwd=program.source.parent, env=environment, check=False)
+        if done.returncode != 0:
             raise CompileError(f"p4c refused {program.source}")
         pipeline = json.loads(bmv2_json.read_text(), object_hook=_without_source_info)
         interface = json.loads(p4info.read_text())

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from p4src.compile import WEIR, Program, examples
+from p4src.compile import WEIR, CompileError, Program, compile_program, examples
 from tests.p4.harness import FEATURES, ROOT, STATEFUL, compiled
 
 programs = pytest.mark.parametrize(
@@ -51,3 +51,17 @@ def test_compiling_without_p4c_says_so(tmp_path):
     )
     assert done.returncode == 1
     assert done.stderr.startswith("error: neither p4c-bm2-ss nor p4c is on PATH")
+
+
+@pytest.mark.skipif(not shutil.which("p4c-bm2-ss"), reason="needs p4c")
+def test_a_space_in_the_checkouts_path_does_not_cost_the_source(tmp_path, monkeypatch, capfd):
+    folder = tmp_path / "my clone"
+    folder.mkdir()
+    (folder / "included.p4").write_text("#error it was found\n")
+    monkeypatch.setattr("p4src.compile.INCLUDE_FOLDER", folder)
+    source = tmp_path / "mine.p4"
+    source.write_text('#include "included.p4"\n')
+    with pytest.raises(CompileError):
+        compile_program(Program(source))
+    assert source.exists()
+    assert "it was found" in capfd.readouterr().err
