@@ -157,7 +157,7 @@ static void inspect_whole_packet(weir_job_ptr job)
             return;
         }
         changes_flow = weir_changes_flow(job);
-        waits_in_vain = WEIR_FLOW_AT_HOST(job->flow) && weir_waits_in_vain(job);
+        waits_in_vain = weir_waits_in_vain(job);
     } while ((changes_flow || waits_in_vain) && !weir_flow_lock_both(job));
 
     if (waits_in_vain)
@@ -280,7 +280,7 @@ static void tend_streams(weir_job_ptr job)
         return;
 
     if (weir_stream_is_closed(job) && weir_flow_lock_both(job) && weir_stream_is_closed(job) &&
-        !WEIR_FLOW_AT_HOST(job->flow)) {
+        !weir_flow_is_at_host(job->flow)) {
         job->flow->flags |= WEIR_FLOW_CLOSED;
         weir_stream_forget(job, job->own);
         weir_stream_forget(job, job->peer);
@@ -301,6 +301,13 @@ static void report_frame(weir_job_ptr job)
     result->flow_classifier_id = message->flow_classifier_id;
 }
 
+/* A suspect that a verdict brings about only takes that verdict's place in the queue. */
+static int host_takes_suspect(weir_job_ptr job)
+{
+    return job->request->host_state == WEIR_HOST_UP ||
+           (job->request->host_state != WEIR_HOST_DOWN && job->message->kind == WEIR_KIND_VERDICT);
+}
+
 /* Sends a suspect on its way, or reports what sticks to the flow. */
 static void conclude(weir_job_ptr job)
 {
@@ -309,21 +316,25 @@ static void conclude(weir_job_ptr job)
     if (job->flow && is_reassembled(job) && job->stage != WEIR_STAGE_SUSPECT &&
         result->next == WEIR_NEXT_POLICY && job->bank->edition)
         tend_streams(job);
-    if (job->stage == WEIR_STAGE_SUSPECT)
-        weir_send_suspect(job);
+    if (job->stage == WEIR_STAGE_SUSPECT) {
+        if (host_takes_suspect(job))
+            weir_send_suspect(job);
+        else
+            weir_withhold_suspect(job);
+    }
     report_frame(job);
     if (!job->flow)
         return;
 
-    result->flow = job->message->flow;
-    result->flow_match_id = job->flow->match_id;
-    result->flow_classes = WEIR_FLOW_CLASSES(job->flow);
     if (job->flow->flags & WEIR_FLOW_FAULTY && result->next == WEIR_NEXT_POLICY)
         weir_refuse(job);
     if (job->own->flags & WEIR_SIDE_OPEN) {
         weir_stream_trim(job, job->own, job->peer);
         weir_note_weight(job);
     }
+    result->flow = job->message->flow;
+    result->flow_match_id = job->flow->match_id;
+    result->flow_classes = WEIR_FLOW_CLASSES(job->flow);
 }
 
 void weir_dpi(weir_job_ptr job)
@@ -344,7 +355,10 @@ void weir_dpi(weir_job_ptr job)
         weir_flow_recall(job);
         weir_answer_fetch(job);
     } else if (kind == WEIR_KIND_VERDICT) {
-        weir_accept_verdict(job);
+        uint32_t failure = weir_accept_verdict(job);
+
+        if (failure)
+            weir_fail(job, failure);
         conclude(job);
     } else {
         weir_relieve_pressure(job);

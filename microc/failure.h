@@ -8,6 +8,9 @@
 
 #include "microc/dpi.h"
 
+/* A cause that no setting opens. */
+#define WEIR_NEVER_OPEN 0x100u
+
 /* Whether a packet goes on in spite of a cause, which is one of WEIR_OPEN_*. A tap always does. */
 #define WEIR_FAILS_OPEN(job, cause) \
     (!(job)->request->enforce || (job)->request->fails_open & (cause))

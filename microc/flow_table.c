@@ -18,6 +18,11 @@ int weir_flow_is_idle(weir_job_ptr job, weir_flow_ptr flow)
     return (int)WEIR_BEFORE(flow->last_seen + limit, weir_frame_seconds(job->frame));
 }
 
+int weir_flow_is_at_host(weir_flow_ptr flow)
+{
+    return WEIR_AT_HOST(&flow->sides[0]) || WEIR_AT_HOST(&flow->sides[1]);
+}
+
 uint32_t weir_flow_key(const WEIR_LOCAL struct weir_dpi_request *request, WEIR_MEM uint32_t *key)
 {
     WEIR_MEM uint32_t *source;
@@ -52,13 +57,13 @@ uint32_t weir_flow_key(const WEIR_LOCAL struct weir_dpi_request *request, WEIR_M
 
 static void clear_flow(weir_job_ptr job, weir_flow_ptr flow, uint32_t client)
 {
+    WEIR_COUNT(job, FLOWS);
     weir_store_free_all(job, &flow->sides[0]);
     weir_store_free_all(job, &flow->sides[1]);
     weir_zero(&flow->flags, sizeof(struct weir_flow) - offsetof(struct weir_flow, flags));
     flow->serial++;
     flow->client = client;
     flow->last_seen = weir_frame_seconds(job->frame);
-    WEIR_COUNT(job, FLOWS);
 }
 
 /* A flow that carries data is safe until it is idle, or a flood could make the NIC forget half
@@ -67,7 +72,7 @@ static int may_reclaim(weir_job_ptr job, weir_flow_ptr flow)
 {
     if (weir_flow_is_idle(job, flow))
         return 1;
-    if (WEIR_FLOW_AT_HOST(flow))
+    if (weir_flow_is_at_host(flow))
         return 0;
     if (flow->flags & WEIR_FLOW_CLOSED)
         return 1;
@@ -143,8 +148,11 @@ static int take(weir_job_ptr job, uint32_t locks)
 
 static void face(weir_job_ptr job, uint32_t side)
 {
-    job->own = &job->flow->sides[side];
-    job->peer = &job->flow->sides[!side];
+    job->own = job->peer = job->flow->sides;
+    if (side)
+        job->own++;
+    else
+        job->peer++;
 }
 
 void weir_flow_find(weir_job_ptr job, int create)

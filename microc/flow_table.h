@@ -26,9 +26,11 @@ void weir_flow_restart(weir_job_ptr job, weir_side_ptr client);
 /* Whether the flow has been silent for so long that it has probably ended. */
 int weir_flow_is_idle(weir_job_ptr job, weir_flow_ptr flow);
 
+/* Whether a suspect of either side awaits its verdict. */
+int weir_flow_is_at_host(weir_flow_ptr flow);
+
 #define WEIR_AT_HOST(side) ((side)->suspects != (side)->verdicts)
 #define WEIR_IS_PINNED(side) \
     (WEIR_AT_HOST(side) || (side)->flags & (WEIR_SIDE_OWES | WEIR_SIDE_DEFERRED))
-#define WEIR_FLOW_AT_HOST(flow) (WEIR_AT_HOST(&(flow)->sides[0]) || WEIR_AT_HOST(&(flow)->sides[1]))
 
 #endif

@@ -12,7 +12,7 @@ static void report_opening(weir_job_ptr job)
     WEIR_LOCAL struct weir_host *message = job->message;
     weir_side_ptr side = job->own->flags & WEIR_SIDE_DEFERRED ? job->own : job->peer;
 
-    if (!(side->flags & WEIR_SIDE_DEFERRED) || WEIR_FLOW_AT_HOST(job->flow))
+    if (!(side->flags & WEIR_SIDE_DEFERRED) || weir_flow_is_at_host(job->flow))
         return;
     message->views |= WEIR_VIEW_PROTOCOL;
     if (side->flags & WEIR_SIDE_GAPPED || side->kept_from != side->anchors[0])
@@ -26,14 +26,7 @@ void weir_send_suspect(weir_job_ptr job)
 {
     WEIR_LOCAL struct weir_host *message = job->message;
     weir_side_ptr own = job->own;
-    uint32_t host_state = job->request->host_state;
 
-    /* A suspect that a verdict brings about only takes that verdict's place in the queue. */
-    if (host_state != WEIR_HOST_UP &&
-        (host_state == WEIR_HOST_DOWN || message->kind != WEIR_KIND_VERDICT)) {
-        weir_withhold_suspect(job);
-        return;
-    }
     message->kind = WEIR_KIND_SUSPECT;
     message->generation = job->request->generation;
     message->gates = message->steer = message->failed = 0;
@@ -74,7 +67,6 @@ void weir_answer_fetch(weir_job_ptr job)
     uint32_t end = message->window_to;
     uint32_t at = end;
 
-    job->result->next = WEIR_NEXT_HOST;
     WEIR_COUNT(job, FETCHES);
     if (job->flow && end - first <= weir_frame_length(job->frame) &&
         end - job->own->kept_from <= job->own->high - job->own->kept_from)
@@ -95,6 +87,7 @@ void weir_answer_fetch(weir_job_ptr job)
     }
     if (message->window_from != first)
         WEIR_COUNT(job, FETCHES_SHORT);
+    job->result->next = WEIR_NEXT_HOST;
 }
 
 /* How many verdicts should have come before this one. */
@@ -162,13 +155,13 @@ static void await_turn(weir_job_ptr job)
     }
 }
 
-void weir_accept_verdict(weir_job_ptr job)
+uint32_t weir_accept_verdict(weir_job_ptr job)
 {
     const WEIR_LOCAL struct weir_host *message = job->message;
     /* A target may return the suspects that a dead host never read. They say nothing. */
     int is_returned =
         message->failed == WEIR_FAILED_RESOURCES && job->request->host_state == WEIR_HOST_DOWN;
-    int is_late = 0;
+    uint32_t cause = message->failed ? WEIR_OPEN_HOST_OVERLOADED : 0;
 
     job->result->match_id = message->match_id;
     job->result->classes = message->classes;
@@ -176,18 +169,16 @@ void weir_accept_verdict(weir_job_ptr job)
     if (job->flow) {
         if (is_returned)
             weir_abandon_suspects(job);
-        is_late = !is_awaited(job);
-        if (!is_late)
+        /* A late frame may repeat bytes that only a lost suspect had in its window. */
+        if (is_awaited(job))
             apply_verdict(job);
+        else
+            cause = WEIR_OPEN_HOST_DOWN;
         keep_matches(job);
     }
-    if (is_returned)
+    if (is_returned) {
         WEIR_COUNT(job, HOST_DOWN);
-    /* A late frame may repeat bytes that only a lost suspect had in its window. */
-    if (message->failed & WEIR_FAILED_SEARCH_LIMIT)
-        weir_refuse(job);
-    else if (is_returned || is_late)
-        weir_fail(job, WEIR_OPEN_HOST_DOWN);
-    else if (message->failed)
-        weir_fail(job, WEIR_OPEN_HOST_OVERLOADED);
+        cause = WEIR_OPEN_HOST_DOWN;
+    }
+    return message->failed & WEIR_FAILED_SEARCH_LIMIT ? WEIR_NEVER_OPEN : cause;
 }

@@ -148,11 +148,14 @@ void weir_lookout_obey(weir_job_ptr job)
 {
     WEIR_LOCAL struct weir_host *message = job->message;
     weir_flow_ptr flow = job->flow;
+    weir_side_ptr side;
 
-    obey(job, &flow->sides[flow->client], message->scan == WEIR_SCAN_CLIENT,
-         message->client_wanted_from);
-    obey(job, &flow->sides[!flow->client], message->scan == WEIR_SCAN_SERVER,
-         message->server_wanted_from);
+    for (side = flow->sides; side != flow->sides + 2; side++) {
+        int is_client = side == &flow->sides[flow->client];
+
+        obey(job, side, message->scan == (is_client ? WEIR_SCAN_CLIENT : WEIR_SCAN_SERVER),
+             is_client ? message->client_wanted_from : message->server_wanted_from);
+    }
     /* The message may become a suspect again, for which this word is the cause. */
     WEIR_SCAN_FROM(message) = 0;
 }
@@ -213,7 +216,7 @@ static int stays_quiet(weir_job_ptr job, scan_ptr scan)
         return 0;
     /* A verdict to come may set a flowbit, and the rules behind it would then need the body. */
     if (!WEIR_BEFORE(job->own->edge, scan->to) &&
-        (job->stage == WEIR_STAGE_SUSPECT || WEIR_FLOW_AT_HOST(job->flow)))
+        (job->stage == WEIR_STAGE_SUSPECT || weir_flow_is_at_host(job->flow)))
         return 0;
     weir_pass_begin(job, WEIR_VIEW_STREAM);
     job->from = scan->scanned_to;

@@ -121,18 +121,19 @@ static int is_wanted(weir_job_ptr job, int takes_all)
 void weir_steer(weir_job_ptr job)
 {
     WEIR_LOCAL struct weir_host *message = job->message;
-    int at_host = WEIR_FLOW_AT_HOST(job->flow);
+    int at_host = weir_flow_is_at_host(job->flow);
 
     if (!job->request->signatures)
         return;
     if (is_wanted(job, at_host || job->peer->flags & WEIR_SIDE_DEFERRED)) {
+        WEIR_COUNT(job, FOLLOWED);
         /* The filter's "no" spares the host a scan, unless the parser may yet change that. */
         if (job->stage != WEIR_STAGE_SUSPECT && !at_host &&
             job->flow->service > WEIR_SERVICE_FAILED)
             message->views = 0;
         message->views |= WEIR_VIEW_PROTOCOL;
         job->stage = WEIR_STAGE_SUSPECT;
-        WEIR_COUNT(job, FOLLOWED);
+        return;
     }
 
     /* The verdict on its way may open a gate or stop the flow, so data waits its turn. */
@@ -177,7 +178,7 @@ void weir_obey(weir_job_ptr job)
     }
     if (WEIR_SCANS_FOR_PARSERS && (message->scan || job->own->scan || job->peer->scan))
         weir_lookout_obey(job);
-    if (flow->flags & (WEIR_FLOW_BYPASS | WEIR_FLOW_ENCRYPTED) && !WEIR_FLOW_AT_HOST(flow)) {
+    if (flow->flags & (WEIR_FLOW_BYPASS | WEIR_FLOW_ENCRYPTED) && !weir_flow_is_at_host(flow)) {
         weir_stream_forget(job, job->own);
         weir_stream_forget(job, job->peer);
     }

@@ -152,9 +152,9 @@ static void advance(weir_job_ptr job, uint32_t to)
     note_turn(job);
     message->window_from = WEIR_LATER(own->floor, own->edge - WEIR_WINDOW_BYTES);
     message->new_from = own->edge;
-    message->window_to = to;
     move_edge(own, to);
     weir_stream_report_sizes(job);
+    message->window_to = to;
 }
 
 void weir_stream_repeat_window(weir_job_ptr job)
@@ -171,13 +171,13 @@ static void jump(weir_job_ptr job, uint32_t to)
 {
     weir_side_ptr own = job->own;
 
+    WEIR_COUNT(job, GAPS_SKIPPED);
     note_turn(job);
     move_edge(own, to);
     own->floor = to;
-    own->flags |= WEIR_SIDE_GAPPED;
     weir_watch_restart(job, &own->watch, to);
     weir_stream_trim(job, own, job->peer);
-    WEIR_COUNT(job, GAPS_SKIPPED);
+    own->flags |= WEIR_SIDE_GAPPED;
 }
 
 /* A tap that sees no ACKs gives a hole up before the store is full. */
