@@ -1,26 +1,21 @@
-/* Tells at which positions of some bytes a key may begin: a Bloom filter with one word for each
- * position. The key's first `width` bytes choose the word, and all four choose three bits in it. */
+/* A filter for many literals, which reads one word for each position. The first `width` bytes, the
+ * key, choose the word and a bit of its first byte. Each of the next three chooses a bit of another
+ * byte, where a literal that has ended sets all. */
 #ifndef WEIR_HOST_BLOOM_H
 #define WEIR_HOST_BLOOM_H
 
 #include <rte_byteorder.h>
-#include <stdint.h>
 #include <string.h>
 
-#define KEY_BYTES 4u
+#include "host_fullmatch/sifting.h"
 
-/* The most positions for one call. */
-#define SIFTED_POSITIONS 64u
+#define BYTES_AFTER_A_KEY 3u
 #define LONGEST_STRIDE 2u
-
-/* A call may read this much beyond its positions. */
-#define SIFTED_EXCESS 24u
-#define MOST_SIFTED_BYTES (SIFTED_POSITIONS * LONGEST_STRIDE + SIFTED_EXCESS)
 
 struct bloom {
     uint32_t *words;
     uint8_t width;  /* 1 to 3. */
-    uint8_t order;  /* There are 2^order words, and it is 1 to 8 * width. */
+    uint8_t order;  /* There are 2^order words. */
     uint8_t stride; /* From one position to the next. */
 };
 
@@ -28,31 +23,34 @@ struct bloom {
 #define KEY_MULTIPLIER UINT32_C(0x9e3779b1)
 
 /* The same in upper and lower case, and for some other pairs of bytes. */
-static inline uint32_t key_at(const uint8_t *bytes)
+static inline uint32_t four_bytes_at(const uint8_t *bytes)
 {
-    uint32_t key;
-    memcpy(&key, bytes, sizeof key);
-    key = rte_le_to_cpu_32(key);
-    return key | (key >> 1 & KEY_CASE_BITS);
+    uint32_t four;
+    memcpy(&four, bytes, sizeof four);
+    four = rte_le_to_cpu_32(four);
+    return four | (four >> 1 & KEY_CASE_BITS);
 }
 
-/* The low bytes of a product depend on the low bytes of the key alone. */
-static inline uint32_t bloom_word(const struct bloom *bloom, uint32_t key)
+/* Eight times the key's word, plus its bit. */
+static inline uint32_t bloom_hash(const struct bloom *bloom, const uint8_t *bytes)
 {
-    return key * KEY_MULTIPLIER << (32 - 8 * bloom->width) >> (32 - bloom->order);
+    uint32_t key = four_bytes_at(bytes) & ~(UINT32_MAX << 8 * bloom->width);
+    return key * KEY_MULTIPLIER >> (32 - 3 - bloom->order);
 }
 
-static inline uint32_t bloom_bits(uint32_t key)
+static inline uint32_t bloom_word(const struct bloom *bloom, const uint8_t *bytes)
 {
-    uint32_t hash = key * KEY_MULTIPLIER;
-    return UINT32_C(1) << (hash >> 27) | UINT32_C(1) << (hash >> 22 & 31) |
-           UINT32_C(1) << (hash >> 4 & 31);
+    return bloom_hash(bloom, bytes) / 8;
 }
 
-/* A bit for each of the first `positions` at which a key may begin. */
-uint64_t bloom_sift(const struct bloom *bloom, const uint8_t *bytes, uint32_t positions);
+/* Four bytes can be read, and `length` is at least the width. */
+void bloom_add(struct bloom *bloom, const uint8_t *text, uint32_t length);
+
+/* Tries every stride-th of the first `span` positions. Returns how many it has listed. */
+uint32_t bloom_sift(const struct bloom *bloom, const uint8_t *bytes, uint32_t span, uint16_t *hits);
 
 /* The same without vector instructions. */
-uint64_t bloom_sift_plainly(const struct bloom *bloom, const uint8_t *bytes, uint32_t positions);
+uint32_t bloom_sift_plainly(const struct bloom *bloom, const uint8_t *bytes, uint32_t span,
+                            uint16_t *hits);
 
 #endif

@@ -5,51 +5,66 @@
 
 #include "host_fullmatch/bloom.h"
 #include "host_fullmatch/database.h"
+#include "host_fullmatch/nibbles.h"
+#include "host_fullmatch/pattern.h"
 
+#define FEW_LITERALS 16u
 #define ANY_REACH UINT16_MAX
-#define NO_CHECK UINT8_MAX
+#define ANY_SIZE UINT16_MAX
+#define CHECKED_BYTES sizeof(uint64_t)
 
+/* Spares most looks at the literal's record, and at those of its rules. */
 struct entry {
-    uint32_t key;
-    /* Another key of the literal, which spares most looks at its record. For a literal that is
-     * shorter than a key, the bits of `key` that count. */
-    uint32_t check;
+    uint64_t check; /* The literal's bytes from `check_at`, in the bits of `mask`. */
+    uint64_t mask;
     uint32_t literal;
     uint16_t reach; /* The last position of the buffer at which the key can begin. */
+    uint16_t most_size;
+    uint16_t services; /* As in a `db_rule_ref`, for any of its rules. */
+    uint16_t low_port;
+    uint16_t high_port;
     uint8_t key_at;
-    uint8_t check_at; /* NO_CHECK for such a one. */
+    uint8_t check_at;
 };
 
 /* Short literals hit often, so those that lie near the start are looked for only there. */
-enum shelf_kind {
-    SHELF_NEAR_BYTE,
-    SHELF_NEAR_SHORT,
-    SHELF_BYTE,
-    SHELF_SHORT,
-    SHELF_LONG,
-    SHELF_KINDS,
+enum literal_kind {
+    LITERAL_NEAR_BYTE,
+    LITERAL_NEAR_SHORT,
+    LITERAL_BYTE,
+    LITERAL_SHORT,
+    LITERAL_LONG,
+    LITERAL_KINDS,
 };
 
+/* Many literals of one kind behind a Bloom filter, or a few behind `nibbles`. */
 struct shelf {
-    struct bloom bloom;
-    enum shelf_kind kind;
-    uint32_t reach;        /* The greatest of its entries'. */
-    uint32_t count;        /* Of the entries. A literal has one for each byte of the stride. */
-    uint32_t *starts;      /* Of the entries of each bucket, and their end. */
+    struct bloom bloom; /* Its width is 0 if there are few. */
+    struct nibbles *nibbles;
     struct entry *entries; /* Those of one bucket are ordered by falling reach. */
+    uint32_t *starts;      /* Of the entries of each bucket, and their end. A few have none. */
+    uint32_t count;        /* Of the entries. A literal has one for each byte of the stride. */
+    uint16_t reach;        /* The greatest of its entries'. */
+    uint16_t kinds;        /* A bit for each. */
 };
 
 #define WORDS_IN_A_BUCKET 2
 
-static inline uint32_t shelf_bucket(const struct shelf *shelf, uint32_t key)
+static inline uint32_t shelf_bucket(const struct shelf *shelf, const uint8_t *key)
 {
     return bloom_word(&shelf->bloom, key) / WORDS_IN_A_BUCKET;
+}
+
+static inline struct pattern literal_pattern(const struct db_image *db,
+                                             const struct db_literal *literal)
+{
+    return (struct pattern){db->byte + literal->text.first, literal->text.count, literal->nocase};
 }
 
 /* One scanner's. */
 struct volume {
     uint32_t shelf_count;
-    struct shelf shelves[SHELF_KINDS];
+    struct shelf shelves[LITERAL_KINDS];
 };
 
 struct lexicon {

@@ -2,12 +2,29 @@
 
 #include <rte_common.h>
 
-#include "host_fullmatch/pattern.h"
+/* A buffer up to this size is copied whole, so that each filter runs once. */
+#define LONGEST_COPY 256u
 
-/* A search for one literal runs about this many times as fast as a Bloom filter, once it has begun.
- */
-#define MOST_SOUGHT_LITERALS 12
-#define POSITIONS_FOR_A_SEARCH 32
+/* The filters read beyond the bytes, so the last of them are read from a copy. */
+struct reading {
+    const struct db_image *db;
+    const struct scan *scan;
+    uint32_t copied_from;
+    uint8_t copy[LONGEST_COPY + SIFTED_EXCESS];
+};
+
+static const uint8_t *bytes_at(const struct reading *reading, uint32_t position)
+{
+    return position < reading->copied_from ? reading->scan->bytes + position
+                                           : reading->copy + (position - reading->copied_from);
+}
+
+static uint64_t word_at(const uint8_t *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
 
 /* From the nearest origin that is not after it. Beyond any reach if there is none. */
 static uint32_t distance_of(const struct scan *scan, uint32_t position)
@@ -18,130 +35,180 @@ static uint32_t distance_of(const struct scan *scan, uint32_t position)
     return distance;
 }
 
-static bool is_in_place(const struct db_literal *literal, const struct scan *scan, uint32_t start)
+/* Whether it may start somewhere in [first, last]. */
+static bool is_in_place(const struct db_literal *literal, const struct scan *scan, int64_t first,
+                        int64_t last)
 {
-    if ((uint64_t)start + literal->text.count > scan->length ||
-        (literal->tail != DB_ANYWHERE &&
-         literal->tail != scan->length - start - literal->text.count))
-        return false;
-    if (literal->last_start == DB_ANYWHERE)
-        return true;
-    for (uint32_t i = 0; i < scan->origin_count; i++) {
-        int64_t position = start - scan->origins[i];
-        if (literal->first_start <= position && position <= literal->last_start)
-            return true;
+    int64_t latest = (int64_t)scan->length - literal->text.count;
+    if (literal->tail != DB_ANYWHERE) {
+        latest -= literal->tail;
+        first = RTE_MAX(first, latest);
     }
+    last = RTE_MIN(last, latest);
+    if (first > last || literal->last_start == DB_ANYWHERE)
+        return first <= last;
+    for (uint32_t i = 0; i < scan->origin_count; i++)
+        if (literal->first_start <= last - scan->origins[i] &&
+            first - scan->origins[i] <= literal->last_start)
+            return true;
     return false;
 }
 
-static struct pattern pattern_of(const struct db_image *db, const struct db_literal *literal)
+static bool may_fit(const struct entry *entry, const struct scan *scan)
 {
-    return (struct pattern){db->byte + literal->text.first, literal->text.count, literal->nocase};
+    const struct db_rule_ref any = {0, entry->services, entry->low_port, entry->high_port};
+    return RTE_MIN(scan->length, (uint32_t)ANY_SIZE) <= entry->most_size &&
+           ref_fits(&any, scan->traits);
 }
 
-static bool is_wanted(const struct db_image *db, const struct db_literal *literal,
-                      const struct scan *scan)
+static bool confirm(const struct db_image *db, const struct db_literal *literal,
+                    const struct scan *scan, uint32_t first, uint32_t last)
 {
-    const struct db_rule_ref *first = &db->rule_ref[literal->rules.first];
+    const struct pattern pattern = literal_pattern(db, literal);
+    if (!is_in_place(literal, scan, first, last) || scan->length < literal->least_size ||
+        scan->length > literal->most_size ||
+        (pattern.length > CHECKED_BYTES && !pattern_is_at(&pattern, scan->bytes + first)))
+        return false;
     /* A rule has one literal, so if a rule of this one is there, all are. */
-    return literal->least_size <= scan->length && scan->length <= literal->most_size &&
-           (literal->rules.count > 1 || ref_fits(first, scan->traits)) &&
-           !rule_set_has(scan->found, first->rule);
-}
-
-static void confirm(const struct db_image *db, const struct db_literal *literal,
-                    const struct scan *scan, uint32_t start)
-{
-    const struct pattern pattern = pattern_of(db, literal);
-    if (is_in_place(literal, scan, start) && is_wanted(db, literal, scan) &&
-        pattern_is_at(&pattern, scan->bytes + start))
+    if (!rule_set_has(scan->found, db->rule_ref[literal->rules.first].rule))
         rule_set_add(scan->found, db, literal->rules, scan->traits);
+    return true;
 }
 
-static void seek(const struct db_image *db, const struct db_literal *literal,
-                 const struct scan *scan)
+/* Finds the literal if its key begins in [first, last], all of which have the same bytes around. */
+static inline bool try_entry(const struct reading *reading, const struct entry *entry,
+                             uint32_t first, uint32_t last)
 {
-    const struct pattern pattern = pattern_of(db, literal);
-    if (pattern.length > scan->length || !is_wanted(db, literal, scan))
-        return;
-    size_t starts = scan->length - pattern.length + 1;
-    for (size_t at = 0; (at += pattern_find(&pattern, scan->bytes + at, starts - at)) < starts;
-         at++) {
-        if (is_in_place(literal, scan, at)) {
-            rule_set_add(scan->found, db, literal->rules, scan->traits);
-            return;
+    uint32_t start = first - entry->key_at;
+    return first >= entry->key_at &&
+           !((word_at(bytes_at(reading, start + entry->check_at)) ^ entry->check) & entry->mask) &&
+           may_fit(entry, reading->scan) &&
+           confirm(reading->db, &reading->db->literal[entry->literal], reading->scan, start,
+                   last - entry->key_at);
+}
+
+static void look_up(const struct reading *reading, const struct shelf *shelf, uint32_t first,
+                    uint32_t last)
+{
+    const uint32_t *starts = shelf->starts + shelf_bucket(shelf, bytes_at(reading, first));
+    uint32_t distance = first == last ? distance_of(reading->scan, first) : 0;
+    for (const struct entry *entry = shelf->entries + starts[0], *end = shelf->entries + starts[1];
+         entry < end && entry->reach >= distance; entry++)
+        try_entry(reading, entry, first, last);
+}
+
+/* Deep in a run of one byte, each position is like the next. Returns the last of those. */
+static uint32_t last_alike(const struct scan *scan, uint32_t position)
+{
+    if (position < DB_LONGEST_LITERAL || scan->length - position < 2 * DB_LONGEST_LITERAL)
+        return position;
+    const uint64_t run = scan->bytes[position] * UINT64_C(0x0101010101010101);
+    uint32_t end = position - DB_LONGEST_LITERAL;
+    while (scan->length - end >= sizeof run && word_at(scan->bytes + end) == run)
+        end += sizeof run;
+    return end > position + DB_LONGEST_LITERAL ? end - DB_LONGEST_LITERAL : position;
+}
+
+/* How many positions one call of a filter can take. */
+static uint32_t span_from(const struct reading *reading, int64_t from, int64_t end)
+{
+    int64_t to = from < reading->copied_from ? RTE_MIN(end, reading->copied_from) : end;
+    return RTE_MIN(to - from, SIFTED_BYTES);
+}
+
+static void sift_for_many(const struct reading *reading, const struct shelf *shelf, int64_t from,
+                          int64_t end)
+{
+    uint16_t hits[SIFTED_BYTES];
+    for (uint32_t span, unseen = 0; from < end; from = RTE_MAX(from + span, unseen)) {
+        const uint8_t *bytes = bytes_at(reading, from);
+        span = span_from(reading, from, end);
+        uint32_t count = bloom_sift(&shelf->bloom, bytes, span, hits);
+        for (uint32_t i = 1; i < count; i++)
+            __builtin_prefetch(shelf->entries +
+                               shelf->starts[shelf_bucket(shelf, bytes + hits[i])]);
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t first = from + hits[i];
+            if (first >= unseen) {
+                unseen = last_alike(reading->scan, first) + 1;
+                look_up(reading, shelf, first, unseen - 1);
+            }
         }
     }
 }
 
-static bool has_keys(const struct entry *entry, const struct scan *scan, uint32_t position,
-                     uint32_t key)
+/* Returns a bit for each of the `sought` entries that is still to be looked for. */
+static uint32_t try_few(const struct reading *reading, const struct shelf *shelf, uint32_t sought,
+                        uint32_t first, uint32_t last)
 {
-    uint32_t check_at = position - entry->key_at + entry->check_at;
-    /* The key's last byte may lie beyond the literal. */
-    return (entry->key ^ key) << 8 == 0 && position >= entry->key_at &&
-           (uint64_t)check_at + KEY_BYTES <= scan->length &&
-           key_at(scan->bytes + check_at) == entry->check;
+    for (uint32_t rest = sought; rest; rest &= rest - 1) {
+        const struct entry *entry = &shelf->entries[__builtin_ctz(rest)];
+        if (try_entry(reading, entry, first, last) || !may_fit(entry, reading->scan))
+            sought &= ~(rest & -rest);
+    }
+    return sought;
 }
 
-static void look_up(const struct db_image *db, const struct shelf *shelf, const struct scan *scan,
-                    uint32_t position, uint32_t key)
+static void sift_for_few(const struct reading *reading, const struct shelf *shelf, int64_t from,
+                         int64_t end)
 {
-    const uint32_t *starts = shelf->starts + shelf_bucket(shelf, key);
-    uint32_t distance = distance_of(scan, position);
-    for (const struct entry *entry = shelf->entries + starts[0], *end = shelf->entries + starts[1];
-         entry < end && entry->reach >= distance; entry++)
-        if (entry->check_at == NO_CHECK ? !((entry->key ^ key) & entry->check)
-                                        : has_keys(entry, scan, position, key))
-            confirm(db, &db->literal[entry->literal], scan, position - entry->key_at);
+    uint16_t hits[SIFTED_BYTES];
+    uint32_t sought = (1u << shelf->count) - 1;
+    for (uint32_t span, unseen = 0; sought && from < end; from = RTE_MAX(from + span, unseen)) {
+        const uint32_t before = sought;
+        span = span_from(reading, from, end);
+        uint32_t count =
+            nibbles_sift(shelf->nibbles, sought | sought >> 8, bytes_at(reading, from), span, hits);
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t first = from + hits[i];
+            if (first < unseen)
+                continue;
+            /* The rest may well be hits of a literal that is no longer sought. */
+            if (sought != before) {
+                span = hits[i];
+                break;
+            }
+            unseen = last_alike(reading->scan, first) + 1;
+            sought = try_few(reading, shelf, sought, first, unseen - 1);
+        }
+    }
 }
 
 /* Finds the literals whose keys begin in [from, end). */
-static void sift(const struct db_image *db, const struct shelf *shelf, const struct scan *scan,
-                 int64_t from, int64_t end)
+static void sift(const struct reading *reading, const struct shelf *shelf, int64_t from,
+                 int64_t end)
 {
-    uint8_t last_bytes[MOST_SIFTED_BYTES + SIFTED_EXCESS];
-    const int64_t stride = shelf->bloom.stride;
-    for (; from < end; from += SIFTED_POSITIONS * stride) {
-        int64_t span = RTE_MIN(end - from, SIFTED_POSITIONS * stride);
-        const uint8_t *bytes = scan->bytes + from;
-        if (scan->length - from < span + SIFTED_EXCESS) {
-            bytes = memcpy(last_bytes, bytes, scan->length - from);
-            memset(last_bytes + (scan->length - from), 0, SIFTED_EXCESS);
-        }
-        uint64_t hits = bloom_sift(&shelf->bloom, bytes, stride == 1 ? span : (span + 1) / 2);
-        for (uint64_t rest = hits; rest; rest &= rest - 1) {
-            uint32_t key = key_at(bytes + __builtin_ctzll(rest) * stride);
-            __builtin_prefetch(shelf->entries + shelf->starts[shelf_bucket(shelf, key)]);
-        }
-        for (; hits; hits &= hits - 1) {
-            int64_t at = __builtin_ctzll(hits) * stride;
-            look_up(db, shelf, scan, from + at, key_at(bytes + at));
-        }
-    }
+    if (shelf->nibbles)
+        sift_for_few(reading, shelf, from, end);
+    else
+        sift_for_many(reading, shelf, from, end);
 }
 
-static void scan_shelf(const struct db_image *db, const struct shelf *shelf,
-                       const struct scan *scan)
+static void scan_shelf(const struct reading *reading, const struct shelf *shelf)
 {
-    int64_t end = (int64_t)scan->length - shelf->bloom.width + 1;
-    if (shelf->reach != ANY_REACH && (int64_t)shelf->reach * scan->origin_count <= end) {
-        for (const int64_t *origin = scan->origins; origin < scan->origins + scan->origin_count;
-             origin++)
-            sift(db, shelf, scan, RTE_MAX(*origin, 0), RTE_MIN(*origin + shelf->reach + 1, end));
-    } else if (shelf->count <= MOST_SOUGHT_LITERALS &&
-               end >= (int64_t)shelf->count * POSITIONS_FOR_A_SEARCH) {
-        for (uint32_t i = 0; i < shelf->count; i++)
-            if (shelf->entries[i].key_at % shelf->bloom.stride == 0)
-                seek(db, &db->literal[shelf->entries[i].literal], scan);
-    } else {
-        sift(db, shelf, scan, 0, end);
+    const struct scan *scan = reading->scan;
+    int64_t end = scan->length;
+    if (shelf->reach == ANY_REACH || (int64_t)shelf->reach * scan->origin_count > end) {
+        sift(reading, shelf, 0, end);
+        return;
     }
+    for (uint32_t i = 0; i < scan->origin_count; i++)
+        sift(reading, shelf, RTE_MAX(scan->origins[i], 0),
+             RTE_MIN(scan->origins[i] + shelf->reach + 1, end));
 }
 
 void scanners_scan(const struct lexicon *lexicon, uint32_t scanner, const struct scan *scan)
 {
     const struct volume *volume = &lexicon->volumes[scanner];
+    if (scan->length == 0)
+        return;
+    uint32_t copied = scan->length <= LONGEST_COPY ? scan->length : SIFTED_EXCESS;
+    struct reading reading;
+    reading.db = lexicon->db;
+    reading.scan = scan;
+    reading.copied_from = scan->length - copied;
+    memcpy(reading.copy, scan->bytes + reading.copied_from, copied);
+    memset(reading.copy + copied, 0, SIFTED_EXCESS);
     for (uint32_t i = 0; i < volume->shelf_count; i++)
-        scan_shelf(lexicon->db, &volume->shelves[i], scan);
+        scan_shelf(&reading, &volume->shelves[i]);
 }

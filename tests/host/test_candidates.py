@@ -14,6 +14,8 @@ ALPHABET = b"abAB\0 @`"
 def _random_rule(chance):
     """Its options, a regex that means the same, and a text that it may match."""
     text = bytes(chance.choices(ALPHABET, k=chance.choice([1, 2, 3, 4, 5, 8, 9, 33, 70])))
+    if chance.random() < 0.2:
+        text = text[:1] + b"\0" * (len(text) - 1)
     options, regex, lead = f'content:"|{text.hex(" ")}|";', re.escape(text), 0
     if chance.random() < 0.5:
         options, regex = options + " nocase;", b"(?i:%s)" % regex
@@ -31,7 +33,7 @@ def _random_rule(chance):
     return options, re.compile(regex, re.DOTALL), b"a" * (lead + chance.randrange(3)) + text
 
 
-@pytest.mark.parametrize("count", [6, 200])
+@pytest.mark.parametrize("count", [6, 24, 400])
 @pytest.mark.parametrize("where", ["datagram", "turn"])
 def test_random_literals_are_found_wherever_they_match(host, count, where):
     chance = random.Random(count)
@@ -39,7 +41,9 @@ def test_random_literals_are_found_wherever_they_match(host, count, where):
     protocol = "udp" if where == "datagram" else "tcp"
     host.load(*(f"alert {protocol} any any -> any any ({options})" for options, _, _ in rules))
     for flow in range(1, 60):
-        filler = bytes(chance.choices(ALPHABET, k=chance.choice([0, 0, 1, 7, 70, 500])))
+        filler = bytes(chance.choices(ALPHABET, k=chance.choice([0, 0, 1, 7, 70, 500, 1100])))
+        if chance.random() < 0.3:
+            filler = filler[:1] * len(filler)
         text = chance.choice(rules)[2]
         payload = chance.choice([text + filler, text.swapcase() + filler, filler + text])
         if where == "datagram":
