@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from control_plane.agilio.firmware_flags import add_firmware_flags
+from control_plane.bounds import BOUNDS
 from control_plane.errors import UsageError
 from control_plane.settings import CHECKSUM_MODES, FAILURE_MODES, TARGETS
 
@@ -140,6 +141,8 @@ def _add_run_flags(parser: _Parser) -> None:
     )
     _add_switch(parser, "--prefilter", "filter on the NIC (default), or send the host everything")
     parser.add_argument("--workers", type=int, metavar="N", help="cores to use (default: 1)")
+    for bound in BOUNDS:
+        parser.add_argument(f"--{bound.name}", type=_count, metavar="N", help=bound.meaning)
     for flag, when in (
         ("--host-failure", "the host matcher is dead or overloaded"),
         ("--flow-table-full", "the flow table is full"),

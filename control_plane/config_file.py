@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from control_plane.bounds import BOUNDS
 from control_plane.settings import CHECKSUM_MODES, FAILURE_MODES, STANDARD_INPUT, TARGETS
 from control_plane.suricata_vars import read_suricata_vars
 from control_plane.yaml_nodes import document, items, text, variable
@@ -49,6 +50,7 @@ def _settings(root: yaml.Node, folder: Path) -> dict[str, Any]:
         "tls-key": path,
         "tls-ca": path,
         "metrics": text,
+        **{bound.name: _count for bound in BOUNDS},
     }
     settings: dict[str, Any] = {}
     for key, value in _pairs(root, str.lower):

@@ -11,6 +11,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from control_plane.bounds import HOST_BOUNDS, NIC_BOUNDS, Bound
 from control_plane.control_socket import Script
 from control_plane.drivers.dpdk import DpdkDriver, timed_digests
 from control_plane.drivers.interface import Digest
@@ -159,13 +160,19 @@ def _nic_flags(settings: RunSettings) -> list[str]:
         "--no-checksums": settings.checksums == "none",
         "--no-prefilter": not settings.prefilter,
     }
-    return [flag for flag, wanted in switches.items() if wanted]
+    flags = [flag for flag, wanted in switches.items() if wanted]
+    return flags + _bound_flags(settings, NIC_BOUNDS)
 
 
 def _host_flags(settings: RunSettings) -> list[str]:
     switches = {"--log-payload": settings.log_payload, "--log-packet": settings.log_packet}
     logs = [f"--eve={settings.eve_path}", f"--fast-log={settings.fast_log_path}"]
-    return logs + [flag for flag, wanted in switches.items() if wanted]
+    flags = logs + [flag for flag, wanted in switches.items() if wanted]
+    return flags + _bound_flags(settings, HOST_BOUNDS)
+
+
+def _bound_flags(settings: RunSettings, bounds: Sequence[Bound]) -> list[str]:
+    return [f"--{it.name}={value}" for it in bounds if (value := vars(settings).get(it.field))]
 
 
 def _port_flags(settings: RunSettings, ports: Sequence[str], eal: Sequence[str]) -> list[str]:

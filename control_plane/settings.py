@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from control_plane.bounds import BOUNDS, NIC_BOUNDS
 from control_plane.errors import UsageError
 
 CHECKSUM_MODES = ("all", "none")
@@ -44,6 +45,11 @@ class RunSettings:
     tls_ca: Path | None = None
     metrics: str | None = None
     target: str = "dpdk"
+    max_flows: int | None = None
+    store_mib: int | None = None
+    parser_mib: int | None = None
+    fragment_mib: int | None = None
+    host_mib: int | None = None
 
     @property
     def eve_path(self) -> Path:
@@ -85,8 +91,19 @@ def merge_settings(from_file: Mapping[str, Any], flags: Mapping[str, Any]) -> Ru
     settings = RunSettings(**merged)
     if not 1 <= settings.workers <= _MOST_WORKERS:
         raise UsageError(f"--workers {settings.workers}: expected 1 to {_MOST_WORKERS}")
+    _check_bounds(settings)
     (_check_live if settings.ports else _check_capture)(settings)
     return settings
+
+
+def _check_bounds(settings: RunSettings) -> None:
+    for bound in BOUNDS:
+        if (value := getattr(settings, bound.field)) is None:
+            continue
+        if not bound.least <= value <= bound.most:
+            raise UsageError(f"--{bound.name} {value}: expected {bound.least} to {bound.most}")
+        if bound in NIC_BOUNDS and settings.target != "dpdk":
+            raise UsageError(f"--{bound.name} is not for --target {settings.target}")
 
 
 def _check_capture(settings: RunSettings) -> None:

@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#include "host_fullmatch/allowance.h"
+
 #define HOST_COUNTERS(X)                                                               \
     X(suspects)                                                                        \
     X(failed_verdicts)                                                                 \
@@ -51,6 +53,7 @@ struct counters {
 #define DECLARE(name) uint64_t name;
     HOST_COUNTERS(DECLARE)
 #undef DECLARE
+    struct allowances memory;
 };
 
 #endif

@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 
-bool flows_open(struct flows *flows, uint32_t handles)
+bool flows_open(struct flows *flows, uint32_t handles, struct allowance *spent_memory)
 {
-    *flows = (struct flows){.by_handle = calloc(handles, sizeof(void *)), .handles = handles};
+    *flows = (struct flows){.by_handle = calloc(handles, sizeof(void *)),
+                            .handles = handles,
+                            .spent_memory = spent_memory};
     return flows->by_handle != NULL;
 }
 
@@ -32,7 +34,7 @@ void flows_reset(struct flows *flows, struct flow *flow, uint32_t serial)
 {
     free(flow->flowbits);
     free(flow->flowints);
-    spent_free(flow->spent[0], &flows->spent_bytes);
-    spent_free(flow->spent[1], &flows->spent_bytes);
+    spent_free(flow->spent[0], flows->spent_memory);
+    spent_free(flow->spent[1], flows->spent_memory);
     *flow = (struct flow){.serial = serial, .next_allocated = flow->next_allocated};
 }

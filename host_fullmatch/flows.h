@@ -27,10 +27,10 @@ struct flows {
     struct flow **by_handle;
     struct flow *allocated;
     uint32_t handles;
-    size_t spent_bytes;
+    struct allowance *spent_memory;
 };
 
-bool flows_open(struct flows *flows, uint32_t handles);
+bool flows_open(struct flows *flows, uint32_t handles, struct allowance *spent_memory);
 
 /* No suspect may still be parked. */
 void flows_close(struct flows *flows);

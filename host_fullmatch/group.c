@@ -148,6 +148,22 @@ struct host *host_open(struct host_group *group, const struct host_config *confi
     return group->hosts[config->worker];
 }
 
+static void add_allowance(struct allowance *sum, const struct allowance *more)
+{
+    sum->used += more->used;
+    sum->peak += more->peak;
+    sum->size += more->size;
+}
+
+static void report_allowance(json_t *stats, const char *name, struct allowance allowance)
+{
+    if (!json_object_get(stats, "pools"))
+        json_object_set_new(stats, "pools", json_object());
+    json_object_set_new(json_object_get(stats, "pools"), name,
+                        json_pack("{sI sI sI}", "used", (json_int_t)allowance.used, "peak",
+                                  (json_int_t)allowance.peak, "size", (json_int_t)allowance.size));
+}
+
 static void add_worker(struct host_group *group, uint32_t worker, struct counters *sums,
                        json_t *alerts)
 {
@@ -155,6 +171,9 @@ static void add_worker(struct host_group *group, uint32_t worker, struct counter
     worker_pause(host);
 #define ADD(name) sums->name += host->counters.name;
     HOST_COUNTERS(ADD)
+#undef ADD
+#define ADD(name) add_allowance(&sums->memory.name, &host->counters.memory.name);
+    HOST_ALLOWANCES(ADD)
 #undef ADD
     /* The newer bank comes last, so that its messages are the ones shown. */
     bool starts_at_one =
@@ -181,6 +200,9 @@ void host_group_report(struct host_group *group, json_t *stats)
     HOST_COUNTERS(REPORT)
 #undef REPORT
     json_object_set_new(stats, "host", counters);
+#define REPORT(name) report_allowance(stats, #name, sums.memory.name);
+    HOST_ALLOWANCES(REPORT)
+#undef REPORT
     json_object_set_new(stats, "alerts", alert_counts_rank(alerts));
     json_decref(alerts);
 }

@@ -6,9 +6,8 @@
 
 #include "host_fullmatch/suspect.h"
 
-#define SET_BITS 11
 #define WAYS 8
-#define ENTRIES (WAYS << SET_BITS)
+#define SET_BYTES (WAYS * (sizeof(struct tag) + WEIR_WINDOW_BYTES))
 
 struct tag {
     uint64_t last_use; /* 0 while the entry is empty. */
@@ -21,13 +20,20 @@ struct tag {
 
 struct history {
     uint64_t uses;
-    struct tag tags[ENTRIES];
-    uint8_t bytes[ENTRIES][WEIR_WINDOW_BYTES];
+    uint32_t set_bits;
+    uint8_t (*bytes)[WEIR_WINDOW_BYTES]; /* Behind the tags. */
+    struct tag tags[];
 };
 
-struct history *history_open(void)
+struct history *history_open(size_t bytes)
 {
-    return calloc(1, sizeof(struct history));
+    uint32_t set_bits = rte_fls_u64(bytes / SET_BYTES) - 1;
+    struct history *history = calloc(1, sizeof *history + (SET_BYTES << set_bits));
+    if (history) {
+        history->set_bits = set_bits;
+        history->bytes = (void *)(history->tags + ((size_t)WAYS << set_bits));
+    }
+    return history;
 }
 
 void history_close(struct history *history)
@@ -44,7 +50,7 @@ static bool is_of_direction(const struct tag *tag, const struct weir_host *heade
 static uint32_t entry_for(const struct history *history, const struct weir_host *header)
 {
     uint32_t fibonacci_hash = (2 * header->flow + direction_of(header)) * 0x9e3779b9u;
-    uint32_t first = (fibonacci_hash >> (32 - SET_BITS)) * WAYS;
+    uint32_t first = (fibonacci_hash >> (32 - history->set_bits)) * WAYS;
     uint32_t oldest = first;
     for (uint32_t entry = first; entry < first + WAYS; entry++) {
         if (is_of_direction(&history->tags[entry], header))

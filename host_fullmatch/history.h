@@ -2,11 +2,14 @@
 #ifndef WEIR_HOST_HISTORY_H
 #define WEIR_HOST_HISTORY_H
 
+#include <stddef.h>
+
 #include "p4src/dpi_headers.h"
 
 struct history;
 
-struct history *history_open(void);
+/* Takes at most `bytes`. NULL when memory is out. */
+struct history *history_open(size_t bytes);
 void history_close(struct history *history);
 
 /* How many bytes are kept from the start of the header's window on, and where. */

@@ -29,6 +29,12 @@ struct host_group_config {
     struct host_rules rules; /* The first ones. */
     uint32_t workers;
     uint32_t flow_handles; /* Every handle is below this. */
+
+    /* Each worker's memory, or 0 for the default. */
+    uint32_t parser_mib;
+    uint32_t fragment_mib;
+    uint32_t other_mib;
+
     const char *eve_path;
     const char *fast_log_path;
     bool logs_payload;
@@ -63,7 +69,7 @@ bool host_group_set_policy(struct host_group *group, const void *policy, size_t 
 /* Only with `is_live`. A log that cannot be opened again goes on in its old file. */
 bool host_group_reopen_logs(struct host_group *group, char error[HOST_ERROR_SIZE]);
 
-/* Adds the sums of the hosts' counters, and the alerts of each rule, to `stats`. */
+/* Adds the sums of the hosts' counters and pools, and the alerts of each rule, to `stats`. */
 void host_group_report(struct host_group *group, json_t *stats);
 
 /* Also closes the hosts, whose threads must have stopped, and which may still send messages.

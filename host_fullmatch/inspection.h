@@ -50,7 +50,6 @@ struct inspector {
     const struct db_image *db;
     struct toolkit kit;
 
-    size_t pursuit_bytes;
     struct inspection now;
     struct match matches[MOST_WAITING_MATCHES]; /* In the order of evaluation. */
     struct search search;

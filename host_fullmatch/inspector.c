@@ -107,7 +107,7 @@ static void spend(struct inspector *inspector, const struct db_rule *rule,
         return;
     struct flow *flow = inspection_claim_flow(inspector);
     for (uint32_t i = 0; flow && i < findings->match_count; i++)
-        if (!spent_add(&flow->spent[direction_of(&suspect->header)], &inspector->flows->spent_bytes,
+        if (!spent_add(&flow->spent[direction_of(&suspect->header)], inspector->flows->spent_memory,
                        rule_identity(inspector->db, rule), findings->matches[i].from,
                        findings->matches[i].to))
             inspector->counters->spent_evictions++;
@@ -127,7 +127,7 @@ static bool is_first_match(struct inspector *inspector, const struct db_rule *ru
     if (spent_run(*spent, identity, 1))
         return false;
     inspector->counters->spent_evictions +=
-        !spent_add(spent, &inspector->flows->spent_bytes, identity, 0, 1);
+        !spent_add(spent, inspector->flows->spent_memory, identity, 0, 1);
     return true;
 }
 

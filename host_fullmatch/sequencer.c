@@ -7,8 +7,6 @@
 #include "p4src/constants.h"
 #include "p4src/dpi_codec.h"
 
-#define MOST_PARKED_BYTES ((size_t)128 << 20)
-
 #define FETCH_PATIENCE (NANOSECONDS / 2)
 #define MOST_ATTEMPTS 4
 
@@ -182,7 +180,7 @@ static void release_first(struct sequencer *sequencer, struct flow *flow)
 {
     struct parked *parked = flow->first_parked;
     flow->first_parked = parked->next;
-    sequencer->parked_bytes -= parked->cost;
+    allowance_change(&sequencer->counters->memory.parked, parked->cost, 0);
     stop_fetching(sequencer, parked);
     free(parked);
 }
@@ -221,7 +219,7 @@ static void advance(struct sequencer *sequencer, struct flow *flow)
 
 static bool park(struct sequencer *sequencer, const struct suspect *suspect)
 {
-    if (sequencer->parked_bytes + parking_cost(suspect) > MOST_PARKED_BYTES)
+    if (!allowance_admits(&sequencer->counters->memory.parked, 0, parking_cost(suspect)))
         return false;
     struct flow *flow = flows_claim(sequencer->flows, &suspect->header);
     struct parked *parked = flow ? malloc(sizeof *parked + suspect->frame_length) : NULL;
@@ -236,7 +234,7 @@ static bool park(struct sequencer *sequencer, const struct suspect *suspect)
         parked->held = held_part(&parked->suspect);
         parked->next_part = &parked->held;
     }
-    sequencer->parked_bytes += parked->cost;
+    allowance_change(&sequencer->counters->memory.parked, 0, parked->cost);
     sequencer->counters->parked++;
 
     if (flow->first_parked) {

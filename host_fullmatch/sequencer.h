@@ -14,7 +14,6 @@ struct sequencer {
     struct inspector *inspector;
     struct sessions sessions;
     TAILQ_HEAD(, parked) fetching; /* Those that await replies, the longest first. */
-    size_t parked_bytes;
     uint8_t room[LARGEST_LOCAL_WINDOW];
 };
 

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #define MOST_RANGES 256u
-#define MOST_BYTES ((size_t)64 << 20)
 
 /* A longer range could reach around the sequence space to new bytes. */
 #define LONGEST_RANGE (1u << 30)
@@ -52,23 +51,22 @@ static bool absorb(struct range *range, struct range other)
     return true;
 }
 
-static struct spent *grown(struct spent *spent, size_t *bytes_in_use)
+static struct spent *grown(struct spent *spent, struct allowance *memory)
 {
     uint32_t old = spent ? spent->capacity : 0;
     uint32_t capacity = old ? 2 * old : 2;
-    size_t in_use = *bytes_in_use + size_for(capacity) - size_for(old);
-    if (capacity > MOST_RANGES || in_use > MOST_BYTES)
+    if (capacity > MOST_RANGES || !allowance_admits(memory, size_for(old), size_for(capacity)))
         return spent;
     struct spent *larger = realloc(spent, size_for(capacity));
     if (!larger)
         return spent;
     larger->count = old;
     larger->capacity = capacity;
-    *bytes_in_use = in_use;
+    allowance_change(memory, size_for(old), size_for(capacity));
     return larger;
 }
 
-bool spent_add(struct spent **spent, size_t *bytes_in_use, uint64_t rule, uint32_t from,
+bool spent_add(struct spent **spent, struct allowance *memory, uint64_t rule, uint32_t from,
                uint32_t to)
 {
     struct range range = {rule, to, to - from};
@@ -81,7 +79,7 @@ bool spent_add(struct spent **spent, size_t *bytes_in_use, uint64_t rule, uint32
         set->count = kept;
     }
     if (!set || set->count == set->capacity)
-        set = *spent = grown(set, bytes_in_use);
+        set = *spent = grown(set, memory);
     if (!set)
         return false;
 
@@ -92,9 +90,9 @@ bool spent_add(struct spent **spent, size_t *bytes_in_use, uint64_t rule, uint32
     return has_room;
 }
 
-void spent_free(struct spent *spent, size_t *bytes_in_use)
+void spent_free(struct spent *spent, struct allowance *memory)
 {
     if (spent)
-        *bytes_in_use -= size_for(spent->capacity);
+        allowance_change(memory, size_for(spent->capacity), 0);
     free(spent);
 }

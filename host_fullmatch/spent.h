@@ -3,9 +3,9 @@
 #ifndef WEIR_HOST_SPENT_H
 #define WEIR_HOST_SPENT_H
 
-#include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
+
+#include "host_fullmatch/allowance.h"
 
 /* NULL is the empty set. */
 struct spent;
@@ -13,11 +13,10 @@ struct spent;
 /* How many positions from `key` on are known to be spent: 0 if `key` is not. */
 uint32_t spent_run(const struct spent *spent, uint64_t rule, uint32_t key);
 
-/* Spends the keys in (from, to]. `bytes_in_use` is shared by all sets, and bounds them.
- * Returns false if something had to be forgotten. */
-bool spent_add(struct spent **spent, size_t *bytes_in_use, uint64_t rule, uint32_t from,
+/* Spends the keys in (from, to]. Returns false if something had to be forgotten. */
+bool spent_add(struct spent **spent, struct allowance *memory, uint64_t rule, uint32_t from,
                uint32_t to);
 
-void spent_free(struct spent *spent, size_t *bytes_in_use);
+void spent_free(struct spent *spent, struct allowance *memory);
 
 #endif

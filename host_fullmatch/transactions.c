@@ -8,7 +8,6 @@
 #include "host_fullmatch/views.h"
 #include "p4src/constants.h"
 
-#define MOST_PURSUIT_BYTES ((size_t)256 << 20)
 #define FIRST_LEADS 8
 
 /* Each inspection of a body reads it from its start. A tap can wait for many new bytes. Inline
@@ -42,11 +41,10 @@ static bool make_room(struct inspector *inspector, struct pursuit **place, uint3
     if (old && old->capacity >= leads)
         return true;
     uint32_t capacity = RTE_MAX(2 * leads, (uint32_t)FIRST_LEADS);
-    size_t total =
-        inspector->pursuit_bytes - (old ? pursuit_size(old->capacity) : 0) + pursuit_size(capacity);
+    struct allowance *memory = &inspector->counters->memory.leads;
+    size_t before = old ? pursuit_size(old->capacity) : 0, after = pursuit_size(capacity);
     bool is_new = !old;
-    struct pursuit *pursuit =
-        total <= MOST_PURSUIT_BYTES ? realloc(old, pursuit_size(capacity)) : NULL;
+    struct pursuit *pursuit = allowance_admits(memory, before, after) ? realloc(old, after) : NULL;
     if (!pursuit) {
         inspection_run_out_of_memory(inspector);
         return false;
@@ -54,7 +52,7 @@ static bool make_room(struct inspector *inspector, struct pursuit **place, uint3
     if (is_new)
         *pursuit = (struct pursuit){.bank = inspector->bank->serial};
     pursuit->capacity = capacity;
-    inspector->pursuit_bytes = total;
+    allowance_change(memory, before, after);
     *place = pursuit;
     return true;
 }
@@ -65,7 +63,8 @@ void inspector_close_transaction(struct inspector *inspector, struct transaction
     for (unsigned direction = 0; direction < 2; direction++) {
         struct pursuit *pursuit = transaction->pursuit[direction];
         if (pursuit)
-            inspector->pursuit_bytes -= pursuit_size(pursuit->capacity);
+            allowance_change(&inspector->counters->memory.leads, pursuit_size(pursuit->capacity),
+                             0);
         free(pursuit);
         transaction->pursuit[direction] = NULL;
     }

@@ -7,6 +7,28 @@
 #include "p4src/constants.h"
 #include "p4src/dpi_codec.h"
 
+#define DEFAULT_PARSER_MIB 1024
+#define DEFAULT_FRAGMENT_MIB 64
+#define DEFAULT_OTHER_MIB 512
+
+static size_t bytes_in(uint32_t mib, uint32_t otherwise)
+{
+    return (size_t)(mib ? mib : otherwise) << 20;
+}
+
+static void share_out_memory(struct host *host)
+{
+    struct allowances *memory = &host->counters.memory;
+    size_t other = bytes_in(host->group->other_mib, DEFAULT_OTHER_MIB);
+
+    memory->parsers.size = bytes_in(host->group->parser_mib, DEFAULT_PARSER_MIB);
+    memory->fragments.size = bytes_in(host->group->fragment_mib, DEFAULT_FRAGMENT_MIB);
+    memory->leads.size = other / 2;
+    memory->parked.size = other / 4;
+    memory->spent.size = other / 8;
+    host->history = history_open(other / 8);
+}
+
 struct host *worker_open(const struct host_group_config *group, uint32_t worker, struct logs *logs)
 {
     struct host *host = calloc(1, sizeof *host);
@@ -14,7 +36,7 @@ struct host *worker_open(const struct host_group_config *group, uint32_t worker,
         return NULL;
     host->group = group;
     pthread_mutex_init(&host->lock, NULL);
-    host->history = history_open();
+    share_out_memory(host);
     host->config.worker = worker;
     host->slow_path = slow_path_open(&host->config, &host->counters);
     host->eve = eve_open(group, worker, logs);
@@ -30,7 +52,7 @@ struct host *worker_open(const struct host_group_config *group, uint32_t worker,
     TAILQ_INIT(&sequencer->fetching);
     sessions_open(&sequencer->sessions, host->inspector, &host->counters);
     if (host->history && host->slow_path && host->eve && host->inspector &&
-        flows_open(&host->flows, group->flow_handles))
+        flows_open(&host->flows, group->flow_handles, &host->counters.memory.spent))
         return host;
     worker_close(host);
     return NULL;

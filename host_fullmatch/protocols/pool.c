@@ -70,6 +70,12 @@ void *pool_resize(struct pool *pool, void *memory, size_t size)
     return block + 1;
 }
 
+size_t pool_size_for(size_t size)
+{
+    size += sizeof(struct block);
+    return size <= LARGEST_KEPT_BLOCK ? grade_size(grade_of(size)) : size;
+}
+
 size_t pool_size_of(const void *memory)
 {
     return memory ? ((const struct block *)memory)[-1].size : 0;

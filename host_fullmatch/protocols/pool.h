@@ -16,6 +16,9 @@ struct pool {
 /* As `realloc`. */
 void *pool_resize(struct pool *pool, void *memory, size_t size);
 
+/* What a block for `size` bytes takes. */
+size_t pool_size_for(size_t size);
+
 /* These take NULL. */
 size_t pool_size_of(const void *memory);
 void pool_free(struct pool *pool, void *memory);

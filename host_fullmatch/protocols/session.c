@@ -9,8 +9,6 @@
 #include "host_fullmatch/transactions.h"
 #include "p4src/constants.h"
 
-#define CROWDED_BYTES (SESSIONS_BYTES / 10 * 9)
-
 /* As long as the NIC keeps an idle stream. */
 #define IDLE_NANOSECONDS (600 * NANOSECONDS)
 #define MOST_TIMEOUTS_IN_A_TICK 4096
@@ -84,10 +82,11 @@ void session_close(struct session *session)
 static void make_room(struct session *session)
 {
     struct sessions *all = session->all;
+    const struct allowance *memory = &all->counters->memory.parsers;
 
     TAILQ_REMOVE(&all->by_age, session, by_age);
     TAILQ_INSERT_TAIL(&all->by_age, session, by_age);
-    while (all->bytes > CROWDED_BYTES && TAILQ_FIRST(&all->by_age) != session) {
+    while (10 * memory->used > 9 * memory->size && TAILQ_FIRST(&all->by_age) != session) {
         struct session *oldest = TAILQ_FIRST(&all->by_age);
 
         finish(oldest);

@@ -16,7 +16,6 @@ struct sessions {
     struct inspector *inspector;
     struct counters *counters;
     struct pool pool;
-    size_t bytes;
     TAILQ_HEAD(, session) by_age;
 };
 

@@ -70,11 +70,14 @@ void session_upgrade(struct session *session, struct bytes unread)
 void *session_resize(struct session *session, void *memory, size_t size)
 {
     struct sessions *all = session->all;
-    size_t others = all->bytes - pool_size_of(memory);
-    void *resized = others + size <= SESSIONS_BYTES ? pool_resize(&all->pool, memory, size) : NULL;
+    struct allowance *allowance = &all->counters->memory.parsers;
+    size_t before = pool_size_of(memory);
+    void *resized = allowance_admits(allowance, before, pool_size_for(size))
+                        ? pool_resize(&all->pool, memory, size)
+                        : NULL;
 
     if (resized) {
-        all->bytes = others + pool_size_of(resized);
+        allowance_change(allowance, before, pool_size_of(resized));
     } else if (!session->is_starved) {
         session->is_starved = true;
         all->counters->parsers_starved++;
@@ -91,7 +94,7 @@ void *session_allocate(struct session *session, size_t size)
 
 void session_free(struct session *session, void *memory)
 {
-    session->all->bytes -= pool_size_of(memory);
+    allowance_change(&session->all->counters->memory.parsers, pool_size_of(memory), 0);
     pool_free(&session->all->pool, memory);
 }
 

@@ -5,8 +5,6 @@
 #include "host_fullmatch/protocols/growing.h"
 #include "host_fullmatch/protocols/session.h"
 
-/* The most that all parsers together may hold. */
-#define SESSIONS_BYTES ((size_t)1 << 30)
 
 /* The NIC compares positions modulo 2^32, so a longer skip is asked for in parts. */
 #define LONGEST_SKIP (1u << 30)

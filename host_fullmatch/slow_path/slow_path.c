@@ -15,7 +15,6 @@
 #define MOST_TUNNELS 8 /* The P4 program keeps three bits of this in a flow's key. */
 #define MOST_LAYERS 32
 #define MOST_OFFERS 65536
-#define MOST_HELD_BYTES ((size_t)64 << 20)
 #define TIMEOUT_NANOSECONDS UINT64_C(60000000000)
 
 /* A datagram that waits for fragments. */
@@ -39,7 +38,7 @@ struct slow_path {
     const struct host_config *config;
     struct counters *counters;
     uint64_t now;
-    size_t held_bytes;
+    struct allowance *memory;
 
     /* A balanced tree, which no choice of addresses and ids can slow down. */
     void *waiting_by_key;
@@ -59,6 +58,7 @@ struct slow_path *slow_path_open(const struct host_config *config, struct counte
     if (path) {
         path->config = config;
         path->counters = counters;
+        path->memory = &counters->memory.fragments;
         TAILQ_INIT(&path->waiting_by_age);
     }
     return path;
@@ -105,7 +105,7 @@ const char *slow_path_origin(struct slow_path *path, uint32_t parcel)
 static struct parcel close_offer(struct slow_path *path, struct offer *offer)
 {
     offer->number = 0;
-    path->held_bytes -= offer->parcel.held_bytes;
+    allowance_change(path->memory, offer->parcel.held_bytes, 0);
     return offer->parcel;
 }
 
@@ -163,7 +163,7 @@ static void make_offer(struct slow_path *path, struct parcel *parcel, const uint
     if (offer->number)
         abandon_offer(path, offer);
     *offer = (struct offer){path->offers_made, path->now, *parcel};
-    path->held_bytes += parcel->held_bytes;
+    allowance_change(path->memory, 0, parcel->held_bytes);
     path->counters->offers++;
     send_offer(path, offer, length);
 }
@@ -202,7 +202,7 @@ static struct parcel close_waiting(struct slow_path *path, struct waiting *waiti
 
     tdelete(waiting, &path->waiting_by_key, compare_keys);
     TAILQ_REMOVE(&path->waiting_by_age, waiting, by_age);
-    path->held_bytes -= waiting->bytes;
+    allowance_change(path->memory, waiting->bytes, 0);
     datagram_free(&waiting->datagram);
     free(waiting);
     return parcel;
@@ -247,7 +247,7 @@ static void hold_fragment(struct slow_path *path, struct parcel *parcel,
     }
     parcel_join(&waiting->parcel, parcel);
     size_t bytes = sizeof *waiting + waiting->datagram.piece_bytes + waiting->parcel.held_bytes;
-    path->held_bytes += bytes - waiting->bytes;
+    allowance_change(path->memory, waiting->bytes, bytes);
     waiting->bytes = bytes;
     if (datagram_is_complete(&waiting->datagram))
         rebuild(path, waiting);
@@ -306,6 +306,13 @@ static void open_layer(struct slow_path *path, struct parcel *parcel, uint8_t la
     }
 }
 
+/* What the next frame can add: itself, its piece of a datagram, and that datagram's state. */
+static bool is_crowded(const struct slow_path *path)
+{
+    return !allowance_admits(path->memory, 0,
+                             2 * (size_t)LARGEST_OFFER + 2 * sizeof(struct waiting));
+}
+
 static void keep_limits(struct slow_path *path)
 {
     struct counters *counters = path->counters;
@@ -315,10 +322,9 @@ static void keep_limits(struct slow_path *path)
     while ((waiting = TAILQ_FIRST(&path->waiting_by_age)) &&
            has_timed_out(path, waiting->last_seen))
         abandon_waiting(path, waiting, &counters->datagrams_incomplete);
-    while ((waiting = TAILQ_FIRST(&path->waiting_by_age)) && path->held_bytes > MOST_HELD_BYTES)
+    while ((waiting = TAILQ_FIRST(&path->waiting_by_age)) && is_crowded(path))
         abandon_waiting(path, waiting, &counters->datagrams_evicted);
-    while ((offer = oldest_offer(path)) &&
-           (has_timed_out(path, offer->made) || path->held_bytes > MOST_HELD_BYTES))
+    while ((offer = oldest_offer(path)) && (has_timed_out(path, offer->made) || is_crowded(path)))
         abandon_offer(path, offer);
 }
 

@@ -15,7 +15,11 @@ void matcher_prepare(struct matcher *matcher, const struct options *options, uin
 {
     matcher->config = (struct host_group_config){
         .workers = workers,
-        .flow_handles = options->port_count ? WEIR_HANDLE_MASK + 1 : NIC_FLOW_HANDLES,
+        .flow_handles =
+            options->role == ROLE_HOST ? WEIR_HANDLE_MASK + 1 : nic_flow_handles(options),
+        .parser_mib = options->parser_mib,
+        .fragment_mib = options->fragment_mib,
+        .other_mib = options->host_mib,
         .eve_path = options->eve,
         .fast_log_path = options->fast_log,
         .logs_payload = options->log_payload,

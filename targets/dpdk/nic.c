@@ -9,21 +9,39 @@
 #include "targets/dpdk/complain.h"
 #include "targets/dpdk/sieve.h"
 
+#define DEFAULT_BUCKETS (1u << 17)
+#define DEFAULT_STORE_MIB 1024u
+#define BLOCKS_IN_A_MIB ((1u << 20) / WEIR_BLOCK_BYTES)
+
+/* The workers divide the buckets, and each has all the blocks. */
+static uint32_t all_buckets(const struct options *options)
+{
+    return options->max_flows ? rte_align32prevpow2(options->max_flows / WEIR_WAYS)
+                              : DEFAULT_BUCKETS;
+}
+
+uint32_t nic_flow_handles(const struct options *options)
+{
+    return all_buckets(options) * WEIR_WAYS + 1;
+}
+
 static bool open_core(struct nic *nic, uint32_t number, const struct options *options)
 {
     struct nic_core *core = &nic->cores[number];
     struct weir_config *config = &core->engine.config;
-    size_t buckets = NIC_BUCKETS / rte_align32pow2(nic->core_count);
+    size_t buckets = all_buckets(options) / rte_align32pow2(nic->core_count);
+    uint32_t blocks =
+        (options->store_mib ? options->store_mib : DEFAULT_STORE_MIB) * BLOCKS_IN_A_MIB;
 
     if (!region_reserve(&core->buckets, buckets * sizeof *config->buckets) ||
         !region_reserve(&core->flows, (buckets * WEIR_WAYS + 1) * sizeof *config->flows) ||
-        !region_reserve(&core->blocks, NIC_BLOCKS * sizeof *config->blocks))
+        !region_reserve(&core->blocks, blocks * sizeof *config->blocks))
         return complain("no memory for the flow table and stream store: %s", strerror(errno));
     config->buckets = core->buckets.start;
     config->bucket_mask = buckets - 1;
     config->flows = core->flows.start;
     config->blocks = core->blocks.start;
-    config->block_count = NIC_BLOCKS;
+    config->block_count = blocks;
     config->midstream = options->midstream;
     config->trust_checksums = options->no_checksums;
     config->send_everything = options->no_prefilter;

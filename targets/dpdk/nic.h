@@ -9,11 +9,6 @@
 #include "targets/dpdk/options.h"
 #include "targets/dpdk/p4/pipeline.h"
 
-/* The workers divide the buckets, and each has all the blocks. */
-#define NIC_BUCKETS (1u << 17)
-#define NIC_FLOW_HANDLES (NIC_BUCKETS * WEIR_WAYS + 1)
-#define NIC_BLOCKS (1u << 20)
-
 #define NIC_COUNTS(X) X(packets) X(bytes) X(host_packets) X(host_bytes)
 
 /* One worker's part. */
@@ -51,6 +46,9 @@ struct nic {
 /* Their subject is the NIC. */
 extern const struct command NIC_COMMANDS[];
 
+/* Every handle is below this. */
+uint32_t nic_flow_handles(const struct options *options);
+
 /* Returns NULL after saying why. */
 struct nic *nic_open(const struct options *options);
 void nic_close(struct nic *nic);
@@ -68,10 +66,11 @@ static inline const struct p4_output *nic_run(struct nic_core *core, uint32_t po
 
 void nic_set_host_state(struct nic_core *core, uint8_t state);
 
-/* Adds the counts, the filter's stages, the P4 program's outcomes and the extern's counters. */
+/* Adds the counts, the filter's stages, the P4 program's outcomes, the extern's counters and the
+ * levels of its pools. */
 void nic_report(struct nic *nic, json_t *stats);
 
-/* Adds the levels of the pools and the loaded generations. */
+/* Adds the loaded generations, and what the P4 program lost. */
 void nic_report_state(const struct nic *nic, json_t *stats);
 
 /* The flows that were seen last, or NULL without memory. */

@@ -11,6 +11,19 @@ struct sighting {
     uint32_t last_seen, core, handle;
 };
 
+static void report_pools(const struct weir_engine *engine, json_t *pools)
+{
+    struct weir_pool_levels levels = weir_pool_levels(engine);
+    json_t *flows = stats_section(pools, "flows");
+    json_t *blocks = stats_section(pools, "blocks");
+
+    stats_add(flows, "used", levels.flows);
+    stats_add(flows, "size", levels.flow_capacity);
+    stats_add(blocks, "used", levels.blocks);
+    stats_add(blocks, "peak", engine->blocks_made);
+    stats_add(blocks, "size", levels.block_capacity);
+}
+
 static void report_core(const struct nic_core *core, json_t *stats)
 {
 #define NAME(upper, lower) #lower,
@@ -27,6 +40,7 @@ static void report_core(const struct nic_core *core, json_t *stats)
                       core->engine.stages[later]);
     for (int i = 0; i < WEIR_COUNTER_COUNT; i++)
         stats_add(stats_section(stats, "nic"), counter_names[i], core->engine.counters[i]);
+    report_pools(&core->engine, stats_section(stats, "pools"));
 }
 
 void nic_report(struct nic *nic, json_t *stats)
@@ -63,19 +77,9 @@ void nic_report(struct nic *nic, json_t *stats)
 
 void nic_report_state(const struct nic *nic, json_t *stats)
 {
-    json_t *flows = stats_section(stats_section(stats, "pools"), "flows");
-    json_t *blocks = stats_section(stats_section(stats, "pools"), "blocks");
     json_t *generations = json_array();
     struct p4_losses losses = p4_pipeline_losses(nic->pipeline);
 
-    for (uint32_t i = 0; i < nic->core_count; i++) {
-        struct weir_pool_levels levels = weir_pool_levels(&nic->cores[i].engine);
-
-        stats_add(flows, "used", levels.flows);
-        stats_add(flows, "size", levels.flow_capacity);
-        stats_add(blocks, "used", levels.blocks);
-        stats_add(blocks, "size", levels.block_capacity);
-    }
     for (int i = 0; i < 2; i++)
         if (nic->banks[i].images.start)
             json_array_append_new(generations, json_integer(nic->banks[i].generation));
@@ -137,7 +141,8 @@ static int newest_first(const void *left, const void *right)
 
 json_t *nic_list_flows(const struct nic *nic, size_t limit)
 {
-    struct sighting *sightings = malloc(NIC_FLOW_HANDLES * sizeof *sightings);
+    size_t most = (size_t)nic->core_count * weir_pool_levels(&nic->cores[0].engine).flow_capacity;
+    struct sighting *sightings = malloc(most * sizeof *sightings);
     struct weir_flow_summary flow;
     size_t count = 0;
 

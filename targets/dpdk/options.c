@@ -7,17 +7,33 @@
 #include "targets/dpdk/complain.h"
 
 static const struct option FLAGS[] = {
-    {"role", required_argument, NULL, 'o'},        {"workers", required_argument, NULL, 'n'},
-    {"eal", required_argument, NULL, 'a'},         {"folder", required_argument, NULL, 'd'},
-    {"port", required_argument, NULL, 'i'},        {"wire-name", required_argument, NULL, 'm'},
-    {"transmit", no_argument, NULL, 'T'},          {"requests", required_argument, NULL, 'q'},
-    {"digest-fd", required_argument, NULL, 'g'},   {"read", required_argument, NULL, 'r'},
-    {"write", required_argument, NULL, 'w'},       {"survey", required_argument, NULL, 'u'},
-    {"eve", required_argument, NULL, 'e'},         {"stats", required_argument, NULL, 's'},
-    {"progress-fd", required_argument, NULL, 'p'}, {"midstream", no_argument, NULL, 'M'},
-    {"no-checksums", no_argument, NULL, 'K'},      {"no-prefilter", no_argument, NULL, 'F'},
-    {"fast-log", required_argument, NULL, 'f'},    {"log-payload", no_argument, NULL, 'Y'},
-    {"log-packet", no_argument, NULL, 'P'},        {0},
+    {"role", required_argument, NULL, 'o'},
+    {"workers", required_argument, NULL, 'n'},
+    {"eal", required_argument, NULL, 'a'},
+    {"folder", required_argument, NULL, 'd'},
+    {"port", required_argument, NULL, 'i'},
+    {"wire-name", required_argument, NULL, 'm'},
+    {"transmit", no_argument, NULL, 'T'},
+    {"requests", required_argument, NULL, 'q'},
+    {"digest-fd", required_argument, NULL, 'g'},
+    {"read", required_argument, NULL, 'r'},
+    {"write", required_argument, NULL, 'w'},
+    {"survey", required_argument, NULL, 'u'},
+    {"eve", required_argument, NULL, 'e'},
+    {"stats", required_argument, NULL, 's'},
+    {"progress-fd", required_argument, NULL, 'p'},
+    {"midstream", no_argument, NULL, 'M'},
+    {"no-checksums", no_argument, NULL, 'K'},
+    {"no-prefilter", no_argument, NULL, 'F'},
+    {"fast-log", required_argument, NULL, 'f'},
+    {"log-payload", no_argument, NULL, 'Y'},
+    {"log-packet", no_argument, NULL, 'P'},
+    {"max-flows", required_argument, NULL, '1'},
+    {"store-mib", required_argument, NULL, '2'},
+    {"parser-mib", required_argument, NULL, '3'},
+    {"fragment-mib", required_argument, NULL, '4'},
+    {"host-mib", required_argument, NULL, '5'},
+    {0},
 };
 
 static bool append(const char **list, uint32_t *count, uint32_t most, const char *value,
@@ -26,6 +42,12 @@ static bool append(const char **list, uint32_t *count, uint32_t most, const char
     if (*count == most)
         return complain("there can be at most %u %s", most, what);
     list[(*count)++] = value;
+    return true;
+}
+
+static bool take_bound(uint32_t *bound, const char *value)
+{
+    *bound = strtoul(value, NULL, 10);
     return true;
 }
 
@@ -94,6 +116,16 @@ static bool take(struct options *options, int flag, const char *value)
     case 'P':
         options->log_packet = true;
         return true;
+    case '1':
+        return take_bound(&options->max_flows, value);
+    case '2':
+        return take_bound(&options->store_mib, value);
+    case '3':
+        return take_bound(&options->parser_mib, value);
+    case '4':
+        return take_bound(&options->fragment_mib, value);
+    case '5':
+        return take_bound(&options->host_mib, value);
     default:
         return false;
     }

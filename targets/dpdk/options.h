@@ -40,6 +40,8 @@ struct options {
     bool midstream;
     bool no_checksums;
     bool no_prefilter;
+    uint32_t max_flows; /* 0 for the default, as with each bound. */
+    uint32_t store_mib;
 
     /* For the host matcher. */
     const char *eve;
@@ -48,6 +50,9 @@ struct options {
     uint32_t wire_name_count;
     bool log_payload;
     bool log_packet;
+    uint32_t parser_mib;
+    uint32_t fragment_mib;
+    uint32_t host_mib;
 };
 
 /* Returns false after saying why. */

@@ -76,6 +76,12 @@ static bool run_replayers(void)
     return !error || complain("cannot start a worker: %s", strerror(error));
 }
 
+static bool has_bounds(const struct options *options)
+{
+    return options->max_flows || options->store_mib || options->parser_mib ||
+           options->fragment_mib || options->host_mib;
+}
+
 static bool conclude(void)
 {
     const char *problem = capture_problem(replayers[0].capture);
@@ -98,6 +104,9 @@ static bool conclude(void)
     host_group_report(matcher.group, stats);
     if (replay.survey)
         succeeded &= survey_report(replay.survey, stats, replay.options->survey);
+    /* The rest is the same for any number of workers. */
+    if (!has_bounds(replay.options))
+        json_object_del(stats, "pools");
     return stats_write(stats, replay.options->stats) && succeeded;
 }
 
