@@ -43,6 +43,7 @@ _WARNINGS = (
     ("host", "failed_verdicts", "packets that the host could not finish inspecting"),
     ("host", "search_limits", "searches for a rule that were given up"),
     ("host", "parser_limits", "messages that passed a limit of their protocol's parser"),
+    ("host", "bombs_given_up", "compressed bodies that grew too much to be inspected"),
     ("host", "parsers_starved", "flows whose parser ran out of memory"),
     ("host", "malformed_layers", "malformed fragments or IPv6 extension headers"),
     ("host", "datagrams_ambiguous", "datagrams whose fragments contradict each other"),

@@ -112,8 +112,11 @@ static bool transform_next(struct buffers *buffers, const struct db_source *sour
         return false;
     }
     uint8_t *bytes = memcpy(cache->bytes + start, plain.data, plain.length);
+    uint64_t limits = buffers->counters->regex_limits;
     cache->ends[cache->count++] = start + transforms_apply(buffers->db, buffers->regexes,
                                                            source->transforms, bytes, plain.length);
+    if (buffers->counters->regex_limits != limits)
+        buffers->suspect->header.failed |= WEIR_FAILED_SEARCH_LIMIT;
     return true;
 }
 

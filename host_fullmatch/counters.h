@@ -32,6 +32,8 @@
     X(xbit_evictions)       /* Likewise for xbits and hostbits. */                     \
     X(spent_evictions)      /* Occurrences that were forgotten, so may alert again. */ \
     X(parser_limits)        /* Messages that passed a limit of their parser. */        \
+    X(bombs)                /* Bodies that decode to over 32 times their size. */      \
+    X(bombs_given_up)       /* Of those, the ones that found no reserve. */            \
     X(parsers_starved)      /* Flows whose parser lost its memory. */                  \
     X(parsers_timed_out)    /* Of idle flows. */                                       \
     X(parsers_resumed)      /* In the middle of a flow whose protocol the NIC knew. */ \

@@ -149,6 +149,7 @@ static void try_raw_rule(struct inspector *inspector, const struct db_rule *rule
 void inspector_begin(struct inspector *inspector, struct suspect *suspect, struct window window)
 {
     inspector_select(inspector, suspect->header.generation);
+    regexes_set_time(inspector->kit.regexes, suspect->stamp.nanoseconds);
     eve_begin(inspector->eve, suspect, window);
     inspector->now = (struct inspection){
         .suspect = suspect,

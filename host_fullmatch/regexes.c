@@ -7,13 +7,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host_fullmatch/reserve.h"
+
 /* PCRE2 does not tell how hard it worked. So its limit starts low and is raised on demand, and
  * each raise is paid for from the search's budget. */
 #define FIRST_MATCH_LIMIT (1u << 10)
 #define LAST_MATCH_LIMIT (1u << 22)
-#define MATCH_LIMIT_FACTOR 16
+#define MATCH_LIMIT_FACTOR 4
 #define CALL_COST 8
 #define BYTES_FOR_A_STEP 64
+
+/* Up to here, a plain repeat over a long subject is a likelier cause than backtracking. */
+#define PLAIN_MATCH_LIMIT (1u << 14)
+
+/* A higher limit than so much for each byte comes out of the regex's reserve. A step takes about
+ * 2.5 ns, so a flood gets 1% of a core. */
+#define FREE_STEPS_FOR_A_BYTE 8
+static const struct reserve_terms STEPS = {.size = 1u << 25, .nanoseconds_for_a_unit = 256};
 
 #define FIRST_STACK_BYTES ((size_t)32 << 10)
 #define MOST_STACK_BYTES ((size_t)8 << 20)
@@ -27,6 +37,7 @@ struct regex {
     hs_database_t *automaton;
     size_t reach_back;
     uint64_t bytes_searched;
+    struct reserve reserve;
     bool is_anchored;
     bool code_was_tried;
     bool automaton_was_tried;
@@ -35,6 +46,7 @@ struct regex {
 struct regexes {
     const struct db_image *db;
     struct counters *counters;
+    uint64_t now;
     pcre2_match_data *match_data;
     pcre2_match_context *context;
     pcre2_jit_stack *stack;
@@ -75,6 +87,11 @@ void regexes_close(struct regexes *regexes)
     pcre2_match_context_free(regexes->context);
     pcre2_match_data_free(regexes->match_data);
     free(regexes);
+}
+
+void regexes_set_time(struct regexes *regexes, uint64_t nanoseconds)
+{
+    regexes->now = nanoseconds;
 }
 
 static uint32_t pcre2_options(uint32_t options)
@@ -201,6 +218,22 @@ static int run_pcre2(struct regexes *regexes, const struct regex_query *query, u
                        regexes->context);
 }
 
+/* False if the limit can go no higher. */
+static bool raise_limit(struct regexes *regexes, const struct regex_query *query, uint32_t *limit)
+{
+    struct reserve *reserve = &regexes->all[query->regex].reserve;
+    uint32_t raised = *limit * MATCH_LIMIT_FACTOR;
+    if (raised > LAST_MATCH_LIMIT)
+        return false;
+    if (raised > FREE_STEPS_FOR_A_BYTE * query->length) {
+        if (reserve_left(reserve, STEPS, regexes->now) < raised)
+            return false;
+        reserve_draw(reserve, raised);
+    }
+    *limit = raised;
+    return true;
+}
+
 static bool give_up(uint64_t *counter, int64_t *budget)
 {
     ++*counter;
@@ -224,13 +257,16 @@ bool regexes_find(struct regexes *regexes, const struct regex_query *query,
     int result;
     while ((result = run_pcre2(regexes, query, limit)) == PCRE2_ERROR_MATCHLIMIT) {
         *budget -= limit / 4;
-        /* Up to the second limit, a plain repeat over a long subject is the likelier cause. */
-        if (!is_hot && limit == FIRST_MATCH_LIMIT * MATCH_LIMIT_FACTOR &&
-            (answer = ask_hyperscan(regexes, query, match, budget)) != UNKNOWN)
-            return answer == YES;
-        if (limit == LAST_MATCH_LIMIT || *budget < 0)
+        bool was_plain = limit < PLAIN_MATCH_LIMIT;
+        bool goes_on = *budget >= 0 && raise_limit(regexes, query, &limit);
+        if (!is_hot && !(was_plain && goes_on)) {
+            is_hot = true;
+            regex->bytes_searched = HOT_BYTES;
+            if ((answer = ask_hyperscan(regexes, query, match, budget)) != UNKNOWN)
+                return answer == YES;
+        }
+        if (!goes_on)
             break;
-        limit *= MATCH_LIMIT_FACTOR;
     }
     if (result < 0 && result != PCRE2_ERROR_NOMATCH)
         return give_up(&regexes->counters->regex_limits, budget);
@@ -255,8 +291,12 @@ bool regexes_capture(struct regexes *regexes, uint32_t regex, const uint8_t *sub
     }
     const struct regex_query query = {
         .regex = regex, .subject = subject, .length = length, .last_start = length};
+    uint32_t limit = FIRST_MATCH_LIMIT;
     /* One more than the last group that is set, or 0 if that does not fit the match data. */
-    int groups = run_pcre2(regexes, &query, LAST_MATCH_LIMIT);
+    int groups;
+    do
+        groups = run_pcre2(regexes, &query, limit);
+    while (groups == PCRE2_ERROR_MATCHLIMIT && raise_limit(regexes, &query, &limit));
     regexes->counters->regex_limits += groups < 0 && groups != PCRE2_ERROR_NOMATCH;
     const PCRE2_SIZE *places = pcre2_get_ovector_pointer(regexes->match_data);
     if (groups < 0 || groups == 1 || places[2] == PCRE2_UNSET)

@@ -27,6 +27,9 @@ struct regex_match {
 struct regexes *regexes_open(const struct db_image *db, struct counters *counters);
 void regexes_close(struct regexes *regexes);
 
+/* The time of the packet that the next searches are for. */
+void regexes_set_time(struct regexes *regexes, uint64_t nanoseconds);
+
 /* A match that starts this far into its subject, or further, cannot tell where the subject starts.
  */
 size_t regexes_reach_back(struct regexes *regexes, uint32_t regex);
@@ -35,7 +38,7 @@ size_t regexes_reach_back(struct regexes *regexes, uint32_t regex);
 bool regexes_find(struct regexes *regexes, const struct regex_query *query,
                   struct regex_match *match, int64_t *budget);
 
-/* Where the first group of the first match lies. False if there is none. */
+/* Where the first group of the first match lies. False if there is none, or at a limit. */
 bool regexes_capture(struct regexes *regexes, uint32_t regex, const uint8_t *subject, size_t length,
                      struct regex_match *capture);
 

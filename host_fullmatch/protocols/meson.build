@@ -7,6 +7,7 @@ subdir('ssh')
 subdir('tls')
 host_sources += files(
   'detection.c',
+  'expansion.c',
   'doubt.c',
   'feeding.c',
   'gathering.c',

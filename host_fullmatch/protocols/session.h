@@ -7,6 +7,7 @@
 #include "host_fullmatch/counters.h"
 #include "host_fullmatch/protocols/parser.h"
 #include "host_fullmatch/protocols/pool.h"
+#include "host_fullmatch/reserve.h"
 #include "host_fullmatch/window.h"
 
 struct inspector;
@@ -16,6 +17,7 @@ struct sessions {
     struct inspector *inspector;
     struct counters *counters;
     struct pool pool;
+    struct reserve for_bombs;
     TAILQ_HEAD(, session) by_age;
 };
 

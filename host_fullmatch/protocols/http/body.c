@@ -142,9 +142,17 @@ static void decode(struct exchange *exchange, unsigned direction, unsigned layer
     uint8_t room[PIECE_SIZE];
 
     while (!body->is_closed && layer < BODY_LAYER_LIMIT && body->layers[layer]) {
-        struct growing piece = {.data = room, .capacity = sizeof(room)};
+        struct growing piece = {
+            .data = room,
+            .capacity = expansion_room(exchange->session, &body->expansion, sizeof(room)),
+        };
+        if (piece.capacity == 0) {
+            body->is_closed = true;
+            return;
+        }
         enum inflation inflation = inflater_run(body->layers[layer], &input, &piece);
 
+        expansion_pay(exchange->session, &body->expansion, piece.length);
         decode(exchange, direction, layer + 1, growing_bytes(&piece));
         if (layer == 0 && (body->between_layers += piece.length) > BETWEEN_LAYERS_LIMIT) {
             session_note_limit(exchange->session);
@@ -173,6 +181,7 @@ void body_add(struct exchange *exchange, unsigned direction, struct bytes bytes)
             if (!(body->layers[layer] = inflater_create(exchange->session)))
                 body->is_closed = true;
     }
+    expansion_earn(&body->expansion, bytes.length);
     decode(exchange, direction, 0, bytes);
     if (body->is_closed)
         body_finish(exchange, direction);

@@ -2,6 +2,7 @@
 #ifndef WEIR_HOST_HTTP_BODY_H
 #define WEIR_HOST_HTTP_BODY_H
 
+#include "host_fullmatch/protocols/expansion.h"
 #include "host_fullmatch/protocols/http/inflater.h"
 #include "host_fullmatch/protocols/http/multipart.h"
 
@@ -15,6 +16,7 @@ struct body {
     struct multipart multipart;
     struct inflater *layers[BODY_LAYER_LIMIT]; /* The outermost first. NULL passes bytes through. */
     unsigned layer_count;
+    struct expansion expansion;
     uint32_t between_layers;
     uint32_t inspected;
     bool has_begun;
