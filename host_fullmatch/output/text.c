@@ -69,8 +69,9 @@ void text_add_members(struct text *text, json_t *object)
 {
     if (json_object_size(object) > 0) {
         text_add(text, ",");
-        text->is_short |=
-            json_dump_callback(object, take_json, text, JSON_COMPACT | JSON_EMBED) != 0;
+        /* Unicode has control codes beyond ASCII too, which a terminal would obey. */
+        size_t flags = JSON_COMPACT | JSON_EMBED | JSON_ENSURE_ASCII;
+        text->is_short |= json_dump_callback(object, take_json, text, flags) != 0;
     }
     json_decref(object);
 }

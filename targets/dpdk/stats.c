@@ -26,8 +26,9 @@ void stats_set_cpu_seconds(json_t *stats, const char *part, double seconds)
 
 bool stats_write(json_t *stats, const char *path)
 {
-    bool is_written = !json_dump_file(stats, path, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) ||
-                      complain("%s: %s", path, strerror(errno));
+    bool is_written =
+        !json_dump_file(stats, path, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6)) ||
+        complain("%s: %s", path, strerror(errno));
 
     json_decref(stats);
     return is_written;

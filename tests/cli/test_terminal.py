@@ -1,16 +1,19 @@
 """The command as a process: terminals, closed pipes and signals."""
 
 import contextlib
+import json
 import os
 import pty
 import signal
 import subprocess
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from tests.cli.samples import RULES
+from tests.cli.samples import RULES, datagram
+from tests.support.pcap import write_packets
 
 RUN = ["run", "-S", "test.rules", "-r", "test.pcap", "-l", "logs"]
 
@@ -48,6 +51,22 @@ def test_control_codes_in_rules_do_not_reach_the_terminal(run, encoding):
     done = run(env=os.environ | {"PYTHONIOENCODING": encoding}, check=True)
     assert r"\x9b2J\u202e caf" in done.stdout
     assert (done.stdout + done.stderr).replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize("junk", [b"", b"\xff"], ids=["UTF-8", "invalid"])
+def test_control_codes_in_rules_and_packets_do_not_reach_the_logs(run, junk):
+    codes = "\x9b2J\u202e"
+    rule = f'alert dns any any -> any any (msg:"{codes}"; dns.query; content:"evil"; sid:1;)'
+    Path("test.rules").write_text(rule)
+    name = f"evil\x1b[2J{codes}".encode() + junk
+    query = b"\0\1\1\0\0\1" + bytes(6) + bytes([len(name)]) + name + b"\0\0\1\0\1"
+    write_packets(Path("test.pcap"), [replace(datagram(query), destination_port=53)])
+    run("--log-payload", check=True)
+    for log in "eve.json", "fast.log", "stats.json":
+        assert Path("logs", log).read_text().replace("\n", "").isprintable()
+    record = json.loads(Path("logs/eve.json").read_text())
+    assert record["alert"]["signature"] == codes
+    assert record["dns"]["query"][0]["rrname"].startswith("evil\x1b[2J")
 
 
 def test_a_closed_standard_output_ends_quietly(run, fired, closed_pipe):
