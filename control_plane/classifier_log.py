@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from ipaddress import IPv6Address
+from pathlib import Path
 from typing import Any
 
 from control_plane.policy.compiler import CompiledPolicy
@@ -19,6 +20,12 @@ _SEVERITY = 3
 
 def protocol_name(number: int) -> str:
     return _PROTOCOLS.get(number, str(number))
+
+
+def describe_loss(path: Path, error: OSError) -> str:
+    is_slow = isinstance(error, BlockingIOError)
+    cause = "it does not take them fast enough" if is_slow else error.strerror
+    return f"matches are missing from {path}: {cause}"
 
 
 def _address(number: int) -> str:

@@ -8,7 +8,7 @@ from control_plane.files import refuse_to_overwrite, write_atomically
 from control_plane.refusals import describe, tell_refusals
 from control_plane.rule_inputs import RuleInputs
 from control_plane.settings import STANDARD_INPUT, RunSettings
-from control_plane.terminal import harmless, note
+from control_plane.terminal import harmless, note, warn
 from dfa_compiler.bundle import CompiledRules
 
 
@@ -50,6 +50,11 @@ def read_rules(inputs: RuleInputs, refusals_path: Path) -> CompiledRules:
     compilation = compile_recipe(inputs.recipe())
     if compilation.refused:
         lines = (f"{harmless(describe(refusal))}\n".encode() for refusal in compilation.refused)
-        write_atomically(refusals_path, lines)
-        tell_refusals(compilation.refused, f"{refusals_path} lists each")
+        where_all_are = f"{refusals_path} lists each"
+        try:
+            write_atomically(refusals_path, lines)
+        except CommandError as error:
+            warn(str(error))
+            where_all_are = "`weir compile --json` lists each"
+        tell_refusals(compilation.refused, where_all_are)
     return compilation.require_rules()

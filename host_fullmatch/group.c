@@ -211,8 +211,13 @@ bool host_group_close(struct host_group *group, char error[HOST_ERROR_SIZE])
 {
     for (uint32_t i = 0; i < group->config.workers; i++)
         worker_close(group->hosts[i]);
-    bool all_written = log_file_close(group->logs.fast_log, error);
-    all_written &= log_file_close(group->logs.records, error);
+    char other_error[HOST_ERROR_SIZE];
+    bool all_written = log_file_close(group->logs.records, error);
+    if (!log_file_close(group->logs.fast_log, all_written ? error : other_error)) {
+        if (!all_written && group->config.warn)
+            group->config.warn(other_error);
+        all_written = false;
+    }
     for (uint32_t i = 0; i < BANKS; i++)
         bank_close(group->banks[i]);
     tallies_close(group->xbits);

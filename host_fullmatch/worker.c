@@ -160,5 +160,6 @@ void host_finish(struct host *host)
     sequencer_finish(&host->sequencer);
     slow_path_flush(host->slow_path);
     sessions_finish(&host->sequencer.sessions);
+    eve_flush(host->eve);
     leave(host);
 }

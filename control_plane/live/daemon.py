@@ -32,6 +32,7 @@ from control_plane.p4runtime.server import serve
 from control_plane.p4runtime.switch import Switch
 from control_plane.policy_inputs import read_policy
 from control_plane.settings import RunSettings
+from control_plane.shared_log import SharedLog
 from control_plane.terminal import tell, warn
 
 _SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
@@ -42,12 +43,12 @@ _HOST_END_SECONDS = 10
 class _MatchLog:
     def __init__(self, settings: RunSettings, deployment: Deployment) -> None:
         self._settings, self._deployment = settings, deployment
-        self._file = settings.eve_path.open("ab", buffering=0)
+        self._file = SharedLog(settings.eve_path)
         self._has_warned = False
 
     def reopen(self) -> None:
         try:
-            self._file = self._settings.eve_path.open("ab", buffering=0)
+            self._file = SharedLog(self._settings.eve_path)
         except OSError as error:
             warn(describe_os_error(error))
 
@@ -58,9 +59,10 @@ class _MatchLog:
         try:
             for line in classifier_log.records(report, policy, time.time_ns(), enforced=enforced):
                 self._file.write(line)
+                self._has_warned = False
         except OSError as error:
             if not self._has_warned:
-                warn(f"matches are missing from {self._settings.eve_path}: {error.strerror}")
+                warn(classifier_log.describe_loss(self._settings.eve_path, error))
             self._has_warned = True
 
 

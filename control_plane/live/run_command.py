@@ -156,8 +156,10 @@ def _finish(supervisor: Supervisor, folder: RunFolder, settings: RunSettings) ->
             if not host:
                 warn("the host matcher left no counters")
             stats = merge_stats(nic, host)
-            write_atomically(settings.stats_path, [json.dumps(stats, indent=2).encode(), b"\n"])
-            summarize(stats, folder.rules_summary.read_text(), settings)
+            try:
+                write_atomically(settings.stats_path, [json.dumps(stats, indent=2).encode(), b"\n"])
+            finally:
+                summarize(stats, folder.rules_summary.read_text(), settings)
     finally:
         folder.remove()
 

@@ -70,7 +70,7 @@ static const char *verdict_on(const struct eve *eve)
     return classes & WEIR_CLASS_PASS ? "pass" : "alert";
 }
 
-static void flush(struct eve *eve)
+void eve_flush(struct eve *eve)
 {
     log_file_take(eve->logs->records, &eve->records);
     log_file_take(eve->logs->fast_log, &eve->fast_lines);
@@ -93,7 +93,7 @@ static void release_held(struct eve *eve)
     held->is_short = false;
 
     if (!eve->config->batches_logs || eve->config->is_live || records->length >= BATCH_BYTES)
-        flush(eve);
+        eve_flush(eve);
 }
 
 void eve_alert(struct eve *eve, const struct db_rule *rule, struct alert *alert,
@@ -126,7 +126,7 @@ void eve_close(struct eve *eve)
 {
     if (!eve)
         return;
-    flush(eve);
+    eve_flush(eve);
     text_free(&eve->held);
     text_free(&eve->records);
     text_free(&eve->fast_lines);

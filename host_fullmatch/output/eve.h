@@ -27,6 +27,9 @@ void eve_alert(struct eve *eve, const struct db_rule *rule, struct alert *alert,
 /* The suspect's header now holds all its matches, and the policy has judged them. */
 void eve_finish(struct eve *eve, bool is_denied);
 
+/* Writes the lines that wait for a full batch. */
+void eve_flush(struct eve *eve);
+
 /* Takes NULL. */
 void eve_close(struct eve *eve);
 
