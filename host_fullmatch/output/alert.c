@@ -24,6 +24,36 @@ static void read_transport(struct alert *alert)
     }
 }
 
+static void spell(struct spelled_address *address, const struct endpoint *endpoint, bool is_ipv6)
+{
+    char *at = address->text;
+    if (is_ipv6) {
+        for (int shift = 112; shift >= 0; shift -= 16) {
+            at = put_digits(at, (shift >= 64 ? endpoint->upper : endpoint->lower) >> shift % 64, 16,
+                            4);
+            *at++ = ':';
+        }
+    } else {
+        for (int shift = 24; shift >= 0; shift -= 8) {
+            uint8_t byte = endpoint->lower >> shift;
+            at = put_digits(at, byte, 10, count_digits(byte));
+            *at++ = '.';
+        }
+    }
+    address->length = at - 1 - address->text;
+}
+
+/* A flood of alerts asks for the same second over and over. */
+static struct tm utc_of(time_t seconds)
+{
+    static _Thread_local struct tm utc;
+    static _Thread_local time_t known = -1;
+    if (seconds != known)
+        gmtime_r(&seconds, &utc);
+    known = seconds;
+    return utc;
+}
+
 void alert_complete(struct alert *alert, const struct host_group_config *config, uint32_t worker)
 {
     const struct suspect *suspect = alert->suspect;
@@ -34,28 +64,20 @@ void alert_complete(struct alert *alert, const struct host_group_config *config,
         alert->interface = config->port_names[header->wire_port];
     alert->source = suspect->source;
     alert->destination = suspect->destination;
+    spell(&alert->addresses[0], &alert->source, suspect_is(suspect, WEIR_FACT_IPV6));
+    spell(&alert->addresses[1], &alert->destination, suspect_is(suspect, WEIR_FACT_IPV6));
     read_transport(alert);
     alert->is_blocked = alert->is_denied && suspect_is(suspect, WEIR_FACT_ENFORCED);
 
-    time_t seconds = suspect->stamp.nanoseconds / NANOSECONDS;
-    gmtime_r(&seconds, &alert->utc);
+    alert->utc = utc_of((time_t)(suspect->stamp.nanoseconds / NANOSECONDS));
     alert->microseconds = suspect->stamp.nanoseconds % NANOSECONDS / 1000;
 }
 
 void alert_add_address(struct text *text, const struct alert *alert,
                        const struct endpoint *endpoint)
 {
-    if (suspect_is(alert->suspect, WEIR_FACT_IPV6)) {
-        for (int shift = 112; shift >= 0; shift -= 16) {
-            text_add_hex(text, (shift >= 64 ? endpoint->upper : endpoint->lower) >> shift % 64, 4);
-            text_add_bytes(text, ":", shift > 0);
-        }
-    } else {
-        for (int shift = 24; shift >= 0; shift -= 8) {
-            text_add_number(text, endpoint->lower >> shift & 0xff);
-            text_add_bytes(text, ".", shift > 0);
-        }
-    }
+    const struct spelled_address *address = &alert->addresses[endpoint != &alert->source];
+    text_add_bytes(text, address->text, address->length);
 }
 
 void alert_add_time_of_day(struct text *text, const struct alert *alert)

@@ -10,6 +10,12 @@
 
 struct transaction;
 
+/* Each address is logged several times, and spelled once. */
+struct spelled_address {
+    char text[sizeof "0000:0000:0000:0000:0000:0000:0000:0000"];
+    uint32_t length;
+};
+
 struct alert {
     const struct db_signature *signature;
     const struct suspect *suspect;
@@ -20,6 +26,7 @@ struct alert {
     const char *interface;  /* NULL for a capture. */
     struct endpoint source; /* The suspect's, with SCTP's ports too. */
     struct endpoint destination;
+    struct spelled_address addresses[2];
     bool has_ports;
     bool is_icmp;
     uint8_t icmp_type;
@@ -32,6 +39,7 @@ struct alert {
 /* Fills in all after `is_denied`. */
 void alert_complete(struct alert *alert, const struct host_group_config *config, uint32_t worker);
 
+/* `endpoint` is the alert's own source or destination. */
 void alert_add_address(struct text *text, const struct alert *alert,
                        const struct endpoint *endpoint);
 

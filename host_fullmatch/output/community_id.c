@@ -5,7 +5,6 @@
 #include <sha1.h>
 
 #define SEED 0
-#define LONGEST_TUPLE 40
 
 /* The ICMP messages that ask and answer, and so make a flow in two directions. */
 static const struct {
@@ -59,6 +58,19 @@ static uint8_t *put_address(uint8_t *at, const struct endpoint *endpoint, bool i
     return put_big_endian(put_big_endian(at, endpoint->upper, 8), endpoint->lower, 8);
 }
 
+/* The library pads a byte at a time, which takes longer than the hash. The rest must be zeros. */
+static void hash_one_block(uint8_t block[SHA1_BLOCK_LENGTH], size_t length,
+                           uint8_t digest[SHA1_DIGEST_LENGTH])
+{
+    SHA1_CTX context;
+    block[length] = 0x80;
+    put_big_endian(block + SHA1_BLOCK_LENGTH - 2, 8 * length, 2);
+    SHA1Init(&context);
+    SHA1Transform(context.state, block);
+    for (size_t i = 0; i < RTE_DIM(context.state); i++)
+        digest = put_big_endian(digest, context.state[i], 4);
+}
+
 void community_id_add(struct text *text, const struct alert *alert)
 {
     uint8_t protocol = alert->suspect->header.protocol;
@@ -72,7 +84,7 @@ void community_id_add(struct text *text, const struct alert *alert)
     unsigned first = is_two_way && precedes(&ends[1], &ends[0]);
 
     bool is_ipv6 = suspect_is(alert->suspect, WEIR_FACT_IPV6);
-    uint8_t tuple[LONGEST_TUPLE];
+    uint8_t tuple[SHA1_BLOCK_LENGTH] = {0};
     uint8_t *end = put_big_endian(tuple, SEED, 2);
     end = put_address(end, &ends[first], is_ipv6);
     end = put_address(end, &ends[!first], is_ipv6);
@@ -83,11 +95,8 @@ void community_id_add(struct text *text, const struct alert *alert)
         end = put_big_endian(end, ends[!first].port, 2);
     }
 
-    SHA1_CTX context;
     uint8_t digest[SHA1_DIGEST_LENGTH];
-    SHA1Init(&context);
-    SHA1Update(&context, tuple, end - tuple);
-    SHA1Final(digest, &context);
+    hash_one_block(tuple, end - tuple, digest);
     text_add(text, "1:");
     text_add_base64(text, digest, sizeof digest);
 }

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#define MOST_DIGITS 20
-
 void text_free(struct text *text)
 {
     free(text->bytes);
@@ -28,20 +26,11 @@ void text_append(struct text *text, const struct text *more)
     text->is_short |= more->is_short;
 }
 
-void text_add_padded(struct text *text, uint64_t number, unsigned width)
-{
-    char digits[MOST_DIGITS];
-    unsigned count = 0;
-    for (; number > 0 || count < width; number /= 10)
-        digits[MOST_DIGITS - ++count] = '0' + number % 10;
-    text_add_bytes(text, digits + MOST_DIGITS - count, count);
-}
-
 void text_add_hex(struct text *text, uint64_t number, unsigned width)
 {
     char *room = text_extend(text, width);
-    for (; room && width > 0; number >>= 4)
-        room[--width] = "0123456789abcdef"[number & 0xf];
+    if (room)
+        put_digits(room, number, 16, width);
 }
 
 void text_add_base64(struct text *text, const uint8_t *bytes, size_t count)

@@ -42,8 +42,31 @@ static inline void text_add(struct text *text, const char *string)
 
 void text_append(struct text *text, const struct text *more);
 
-/* With zeros in front, up to `width` digits; at most 20. */
-void text_add_padded(struct text *text, uint64_t number, unsigned width);
+static inline unsigned count_digits(uint64_t number)
+{
+    unsigned count = 1;
+    for (; number >= 1000; number /= 1000)
+        count += 3;
+    return count + (number >= 10) + (number >= 100);
+}
+
+/* Writes the lowest `width` digits, and returns their end. */
+static inline char *put_digits(char *at, uint64_t number, unsigned base, unsigned width)
+{
+    for (unsigned i = width; i > 0; number /= base)
+        at[--i] = "0123456789abcdef"[number % base];
+    return at + width;
+}
+
+/* With zeros in front, up to `width` digits. */
+static inline void text_add_padded(struct text *text, uint64_t number, unsigned width)
+{
+    unsigned count = count_digits(number);
+    count = count > width ? count : width;
+    char *room = text_extend(text, count);
+    if (room)
+        put_digits(room, number, 10, count);
+}
 
 static inline void text_add_number(struct text *text, uint64_t number)
 {

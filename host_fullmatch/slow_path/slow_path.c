@@ -1,5 +1,6 @@
 #include "host_fullmatch/slow_path/slow_path.h"
 
+#include <rte_hash_crc.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,7 @@
 #define MOST_TUNNELS 8 /* The P4 program keeps three bits of this in a flow's key. */
 #define MOST_LAYERS 32
 #define MOST_OFFERS 65536
+#define TREES (1u << 18)
 #define TIMEOUT_NANOSECONDS UINT64_C(60000000000)
 
 /* A datagram that waits for fragments. */
@@ -40,8 +42,8 @@ struct slow_path {
     uint64_t now;
     struct allowance *memory;
 
-    /* A balanced tree, which no choice of addresses and ids can slow down. */
-    void *waiting_by_key;
+    /* Balanced trees, so that keys which share a hash slow nothing down. */
+    void *waiting_by_key[TREES];
     TAILQ_HEAD(, waiting) waiting_by_age;
 
     /* A ring. The numbers after `offers_closed`, up to `offers_made`, may be open. */
@@ -175,10 +177,16 @@ static int compare_keys(const void *one, const void *other)
     return memcmp(one, other, sizeof(struct datagram_key));
 }
 
+static void **tree_of(struct slow_path *path, const struct datagram_key *key)
+{
+    return &path->waiting_by_key[rte_hash_crc(key, sizeof *key, 0) % TREES];
+}
+
 /* Finds or makes the key's datagram, as the youngest. NULL when out of memory. */
 static struct waiting *touch_waiting(struct slow_path *path, const struct datagram_key *key)
 {
-    struct waiting **found = tfind(key, &path->waiting_by_key, compare_keys);
+    void **tree = tree_of(path, key);
+    struct waiting **found = tfind(key, tree, compare_keys);
     struct waiting *waiting = found ? *found : calloc(1, sizeof *waiting);
     if (!waiting)
         return NULL;
@@ -186,7 +194,7 @@ static struct waiting *touch_waiting(struct slow_path *path, const struct datagr
         TAILQ_REMOVE(&path->waiting_by_age, waiting, by_age);
     } else {
         waiting->key = *key;
-        if (!tsearch(waiting, &path->waiting_by_key, compare_keys)) {
+        if (!tsearch(waiting, tree, compare_keys)) {
             free(waiting);
             return NULL;
         }
@@ -200,7 +208,7 @@ static struct parcel close_waiting(struct slow_path *path, struct waiting *waiti
 {
     struct parcel parcel = waiting->parcel;
 
-    tdelete(waiting, &path->waiting_by_key, compare_keys);
+    tdelete(waiting, tree_of(path, &waiting->key), compare_keys);
     TAILQ_REMOVE(&path->waiting_by_age, waiting, by_age);
     allowance_change(path->memory, waiting->bytes, 0);
     datagram_free(&waiting->datagram);
