@@ -5,7 +5,6 @@
 #include "host_fullmatch/protocols/growing.h"
 #include "host_fullmatch/protocols/session.h"
 
-
 /* The NIC compares positions modulo 2^32, so a longer skip is asked for in parts. */
 #define LONGEST_SKIP (1u << 30)
 
