@@ -123,6 +123,8 @@ def _prepare(supervisor: Supervisor, folder: RunFolder, settings: RunSettings) -
     else:
         sources, policy = sources_of(settings), read_policy(settings.policy)
         loadout = build(Order(sources, policy, settings.ports, settings.refusals_path))
+        for warning in loadout.compiled_policy.warnings:
+            warn(warning)
         supervisor.stop()
         folder.clear()
         loadout.save(folder.loadout(0))

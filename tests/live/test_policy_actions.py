@@ -27,10 +27,12 @@ def start(site, wire):
 
 
 def test_permit_and_deny_depend_on_the_destination(wire, start):
-    start(f"""policy:
+    weir = start(f"""policy:
   - {{match: {{sid: 1}}, destination: {SERVER}, port: 9001, action: permit}}
   - {{match: {{sid: 2}}, port: 9002, action: deny}}
+  - {{match: {{classtype: misspelt}}, action: deny}}
 """)
+    assert "no loaded rule has the classtype 'misspelt'" in weir.stderr
     passed = [Datagrams(wire, port).deliver(ATTACK, NOTICE) for port in (9000, 9001, 9002)]
     assert passed == [[NOTICE], [ATTACK, NOTICE], []]
 

@@ -196,7 +196,8 @@ static bool probe(struct device *device, const char *name)
     return complain("%s: %s", name,
                     is_pci_address(name)
                         ? "DPDK has no such port; bind it with `dpdk-devbind.py -b vfio-pci`"
-                        : "DPDK could not make this device; --eal=--log-level=info says why");
+                        : "DPDK could not make this device; `weir doctor -i` looks for its driver, "
+                          "and --eal=--log-level=info says more");
 }
 
 static int configure(struct port *port, struct device *device)
