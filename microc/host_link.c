@@ -77,7 +77,7 @@ void weir_answer_fetch(weir_job_ptr job)
         const WEIR_MEM uint8_t *stored = weir_store_bytes(job, at);
         uint32_t run = weir_frame_run(job->frame, at - first);
 
-        run = WEIR_MIN(run, WEIR_STORE_RUN(at));
+        run = WEIR_MIN(run, WEIR_STORE_RUN(job, at));
         run = WEIR_MIN(run, end - at);
         if (stored)
             weir_copy(weir_frame_bytes(job->frame, at - first), stored, run);

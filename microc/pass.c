@@ -21,7 +21,7 @@ uint32_t weir_pass_scan(weir_job_ptr job, uint32_t at, int in_lanes)
     WEIR_LOCAL struct weir_scan *scan = &job->scan;
     const WEIR_MEM uint8_t *bytes;
     uint32_t length = WEIR_MIN(job->to - at, WEIR_PIECE);
-    uint32_t run = WEIR_STORE_RUN(at);
+    uint32_t run;
 
     if (job->views & WEIR_VIEW_PACKET) {
         uint32_t offset = job->message->payload_offset + (at - job->from);
@@ -30,6 +30,7 @@ uint32_t weir_pass_scan(weir_job_ptr job, uint32_t at, int in_lanes)
         run = weir_frame_run(job->frame, offset);
     } else {
         bytes = weir_store_bytes(job, at);
+        run = WEIR_STORE_RUN(job, at);
     }
     length = WEIR_MIN(length, run);
 

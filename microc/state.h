@@ -93,6 +93,7 @@ struct weir_side {
     uint32_t edge;      /* The next byte in order. */
     uint32_t high;      /* Past `edge` when early bytes are stored. */
 
+    uint32_t origin; /* A block begins here, so that a short stream takes only one. */
     uint32_t first_block;
     uint32_t last_block;
     uint32_t cursor_block;

@@ -55,7 +55,7 @@ static uint32_t judge_opening(weir_job_ptr job, uint32_t start)
         return HANDING_OVER;
 
     /* Only TCP's openings have further rows. */
-    left = WEIR_MIN(job->own->edge - start, WEIR_STORE_RUN(start));
+    left = WEIR_MIN(job->own->edge - start, WEIR_STORE_RUN(job, start));
     while (state > NIC_HAND_OVER && --left)
         state = rows[(state - NIC_HAND_OVER) << 8 | *++byte];
     return state ? HANDING_OVER : HANDING_OVER | WEIR_SIDE_DEFERRED;

@@ -4,7 +4,6 @@
 #include "microc/lookout.h"
 
 #define BLOCK(job, number) ((job)->engine->config.blocks + (number))
-#define BLOCK_START(at) ((at) & ~(WEIR_BLOCK_BYTES - 1))
 
 uint32_t weir_store_take_block(weir_job_ptr job)
 {
@@ -51,7 +50,8 @@ static void free_first_block(weir_job_ptr job, weir_side_ptr side)
 
 void weir_store_free_before(weir_job_ptr job, weir_side_ptr side, uint32_t at)
 {
-    while (side->first_block && WEIR_BEFORE(BLOCK(job, side->first_block)->at, BLOCK_START(at)))
+    while (side->first_block &&
+           !WEIR_BEFORE(at, BLOCK(job, side->first_block)->at + WEIR_BLOCK_BYTES))
         free_first_block(job, side);
 }
 
@@ -90,7 +90,7 @@ static weir_block_ptr find_block(weir_job_ptr job, uint32_t at)
 {
     uint32_t number = seek(job, at);
 
-    return number && BLOCK(job, number)->at == BLOCK_START(at) ? BLOCK(job, number) : 0;
+    return number && at - BLOCK(job, number)->at < WEIR_BLOCK_BYTES ? BLOCK(job, number) : 0;
 }
 
 static weir_block_ptr add_block(weir_job_ptr job, uint32_t at)
@@ -103,7 +103,7 @@ static weir_block_ptr add_block(weir_job_ptr job, uint32_t at)
 
     if (!number)
         return 0;
-    block->at = BLOCK_START(at);
+    block->at = at - WEIR_BLOCK_OFFSET(side, at);
     block->has_early = 0;
     block->previous = previous;
     block->next = *link;
@@ -121,17 +121,18 @@ WEIR_MEM uint8_t *weir_store_bytes(weir_job_ptr job, uint32_t at)
 {
     weir_block_ptr block = find_block(job, at);
 
-    return block ? block->bytes + at % WEIR_BLOCK_BYTES : 0;
+    return block ? block->bytes + (at - block->at) : 0;
 }
 
 /* How many of the `most` bytes from `at`, all in one block, are early ones (or are not). */
 static uint32_t count_run(weir_block_ptr block, uint32_t at, uint32_t most, int present)
 {
-    uint32_t first = at % WEIR_BLOCK_BYTES;
+    uint32_t first;
     uint32_t run = 0;
 
     if (!block || !block->has_early)
         return present ? 0 : most;
+    first = at - block->at;
     while (run < most) {
         uint32_t bit = (first + run) % 32;
         uint32_t word = block->present[(first + run) / 32];
@@ -149,7 +150,7 @@ static uint32_t count_run(weir_block_ptr block, uint32_t at, uint32_t most, int 
 
 static void mark_present(weir_block_ptr block, uint32_t at, uint32_t length)
 {
-    uint32_t first = at % WEIR_BLOCK_BYTES;
+    uint32_t first = at - block->at;
 
     if (!block->has_early)
         weir_zero(block->present, sizeof block->present);
@@ -174,7 +175,7 @@ static uint32_t common_run(weir_job_ptr job, uint32_t at)
     uint32_t left = job->message->payload_at + job->message->payload_length - at;
     uint32_t run = weir_frame_run(job->frame, frame_offset(job, at));
 
-    left = WEIR_MIN(left, WEIR_STORE_RUN(at));
+    left = WEIR_MIN(left, WEIR_STORE_RUN(job, at));
     return WEIR_MIN(left, run);
 }
 
@@ -228,7 +229,7 @@ int weir_store_payload(weir_job_ptr job)
             mark_present(block, at, run);
             side->high = WEIR_LATER(side->high, at + run);
         }
-        weir_copy(block->bytes + at % WEIR_BLOCK_BYTES,
+        weir_copy(block->bytes + (at - block->at),
                   weir_frame_bytes(job->frame, frame_offset(job, at)), run);
         at += run;
     }
@@ -238,7 +239,7 @@ int weir_store_payload(weir_job_ptr job)
 uint32_t weir_store_run_end(weir_job_ptr job, uint32_t at, int present)
 {
     while (WEIR_BEFORE(at, job->own->high)) {
-        uint32_t run = count_run(find_block(job, at), at, WEIR_STORE_RUN(at), present);
+        uint32_t run = count_run(find_block(job, at), at, WEIR_STORE_RUN(job, at), present);
 
         if (!run)
             break;
@@ -252,7 +253,7 @@ void weir_store_make_early(weir_job_ptr job)
     uint32_t at = job->own->kept_from;
 
     while (at != job->own->edge) {
-        uint32_t run = WEIR_MIN(WEIR_STORE_RUN(at), job->own->edge - at);
+        uint32_t run = WEIR_MIN(WEIR_STORE_RUN(job, at), job->own->edge - at);
 
         mark_present(find_block(job, at), at, run);
         at += run;

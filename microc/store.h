@@ -17,7 +17,8 @@ void weir_store_return_block(weir_job_ptr job, uint32_t number);
 /* The stored byte at `at` and, behind it, the rest of its block. Null if there is no such block. */
 WEIR_MEM uint8_t *weir_store_bytes(weir_job_ptr job, uint32_t at);
 
-#define WEIR_STORE_RUN(at) (WEIR_BLOCK_BYTES - (at) % WEIR_BLOCK_BYTES)
+#define WEIR_BLOCK_OFFSET(side, at) (((at) - (side)->origin) % WEIR_BLOCK_BYTES)
+#define WEIR_STORE_RUN(job, at) (WEIR_BLOCK_BYTES - WEIR_BLOCK_OFFSET((job)->own, at))
 
 /* Whether the payload, from `from` on, differs from bytes that the side already has. */
 int weir_store_contradicts(weir_job_ptr job, uint32_t from);

@@ -20,6 +20,8 @@ void weir_stream_open(weir_job_ptr job, weir_side_ptr side, uint32_t start)
     side->flags = (side->flags & ~(WEIR_SIDE_BEGUN | WEIR_SIDE_DEFERRED)) | WEIR_SIDE_OPEN;
     side->floor = side->kept_from = side->edge = side->high = side->owed_from = start;
     side->pinned_from = start - WEIR_WINDOW_BYTES;
+    if (!side->first_block)
+        side->origin = start;
     for (i = 0; i < WEIR_ANCHORS; i++)
         side->anchors[i] = start;
     weir_watch_restart(job, &side->watch, start);

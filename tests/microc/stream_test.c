@@ -182,3 +182,12 @@ TEST(a_tap_sees_a_midstream_flow_packet_by_packet)
     CHECK(is_suspect(whole) && whole.message.views & WEIR_VIEW_LONE);
     CHECK(whole.message.facts & WEIR_FACT_NOT_ESTABLISHED && !engine.blocks_held);
 }
+
+TEST(a_short_stream_takes_one_block_wherever_it_starts)
+{
+    start_engine(TAP, 4, 64);
+    struct connection c = connect_from(1000, 777);
+
+    send_filler(&c, CLIENT, 0, WEIR_BLOCK_BYTES);
+    CHECK(engine.blocks_held == 1);
+}
