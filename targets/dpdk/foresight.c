@@ -1,9 +1,12 @@
 #include "targets/dpdk/foresight.h"
 
 #include "microc/flow_table.h"
+#include "microc/store.h"
 #include "targets/dpdk/ports/headers.h"
 
 #define CACHE_LINE 64
+/* Beyond this much of a copy, the processor fetches ahead by itself. */
+#define MOST_PAYLOAD (4u * CACHE_LINE)
 #define TCP_BYTES 20
 #define TCP_LENGTH_AT 12
 #define VLAN_ID_MASK 0xfff
@@ -20,7 +23,7 @@ static ALWAYS_INLINE void fetch(const void *start, size_t size)
 
 /* As the P4 parser would, for TCP and UDP right behind IP and at most one tag. */
 static bool guess_request(const uint8_t *frame, uint32_t length, struct weir_dpi_request *request,
-                          bool *has_payload)
+                          uint32_t *payload_length)
 {
     uint32_t at = find_ip_header(frame, length), end;
     const uint8_t *ip = frame + at;
@@ -56,8 +59,8 @@ static bool guess_request(const uint8_t *frame, uint32_t length, struct weir_dpi
         return false;
     request->source_port = load_16(frame + at);
     request->destination_port = load_16(frame + at + 2);
-    *has_payload =
-        request->protocol == WEIR_PROTOCOL_TCP && at + 4 * (frame[at + TCP_LENGTH_AT] >> 4) < end;
+    if (request->protocol == WEIR_PROTOCOL_TCP)
+        *payload_length = end - WEIR_MIN(end, at + 4 * (frame[at + TCP_LENGTH_AT] >> 4));
     return true;
 }
 
@@ -67,9 +70,9 @@ static ALWAYS_INLINE void fetch_bucket(const struct weir_config *config, struct 
     struct weir_dpi_request request;
     uint32_t key[WEIR_KEY_WORDS];
 
-    *it = (struct foreseen){0};
-    if (!guess_request(frame, length, &request, &it->has_payload))
+    if (!guess_request(frame, length, &request, &it->payload_length))
         return;
+    it->is_wanted = true;
     it->side = weir_flow_key(&request, key);
     it->hash = weir_hash(key, config->secret);
     __builtin_prefetch(config->buckets + (it->hash & config->bucket_mask));
@@ -84,32 +87,55 @@ static ALWAYS_INLINE void fetch_flow(const struct weir_config *config, struct fo
             it->handle = bucket->ways[way] & WEIR_HANDLE_MASK;
 
     const struct weir_flow *flow = config->flows + it->handle;
-    fetch(flow, offsetof(struct weir_flow, sides));
-    fetch(&flow->sides[it->side], offsetof(struct weir_side, watch.armed));
-    fetch(&flow->sides[!it->side], offsetof(struct weir_side, watch));
+    fetch(flow, offsetof(struct weir_flow, sides[0].watch.armed));
+    fetch(&flow->sides[1], offsetof(struct weir_side, watch.armed));
 }
 
 static ALWAYS_INLINE void fetch_blocks(const struct weir_config *config, const struct foreseen *it)
 {
     const struct weir_side *side = &config->flows[it->handle].sides[it->side];
     const struct weir_block *last = config->blocks + side->last_block;
+    uint32_t offset = WEIR_BLOCK_OFFSET(side, side->edge);
 
+    if (!it->payload_length || !side->last_block)
+        return;
     __builtin_prefetch(config->blocks + side->first_block);
-    if (it->has_payload) {
-        __builtin_prefetch(last, 1);
-        fetch(last->bytes + side->edge % WEIR_BLOCK_BYTES, CACHE_LINE);
-    }
+    __builtin_prefetch(last, 1);
+    fetch(last->bytes + offset, WEIR_MIN(it->payload_length, MOST_PAYLOAD));
+}
+
+/* The same for both directions of a flow, if it is untagged IPv4 without options. Otherwise 0. */
+static uint64_t guess_mark(const uint8_t *frame, uint32_t length)
+{
+    struct {
+        uint32_t addresses[2];
+        uint16_t ports[2];
+    } ends;
+
+    if (length < ETH_HLEN + IPV4_SOURCE_AT + sizeof ends ||
+        load_16(frame + ETHERTYPE_AT) != ETH_P_IP)
+        return 0;
+    memcpy(&ends, frame + ETH_HLEN + IPV4_SOURCE_AT, sizeof ends);
+    return ((uint64_t)ends.addresses[0] + ends.addresses[1]) << 17 |
+           (ends.ports[0] + ends.ports[1]);
 }
 
 void foresee(struct foresight *foresight, const struct weir_engine *engine, const uint8_t *frame,
              uint32_t length)
 {
     uint32_t number = foresight->shown++;
+    uint64_t mark = guess_mark(frame, length);
 
 #define SHOWN_BEFORE(steps) \
     (&foresight->frames[(number - FORESIGHT_STEP * (steps)) % FORESIGHT_SLOTS])
-    fetch_bucket(&engine->config, SHOWN_BEFORE(0), frame, length);
-    fetch_flow(&engine->config, SHOWN_BEFORE(1));
-    fetch_blocks(&engine->config, SHOWN_BEFORE(2));
+    *SHOWN_BEFORE(0) = (struct foreseen){0};
+    /* Frames come in trains, and the first fetches the flow for all. */
+    if (!mark || mark != foresight->last_mark)
+        fetch_bucket(&engine->config, SHOWN_BEFORE(0), frame, length);
+    foresight->last_mark = mark;
+    if (SHOWN_BEFORE(1)->is_wanted)
+        fetch_flow(&engine->config, SHOWN_BEFORE(1));
+    if (SHOWN_BEFORE(2)->handle)
+        fetch_blocks(&engine->config, SHOWN_BEFORE(2));
 #undef SHOWN_BEFORE
 }

@@ -15,11 +15,13 @@
 
 struct foresight {
     uint32_t shown;
+    uint64_t last_mark;
     struct foreseen {
         uint32_t hash;
         uint32_t side;
         uint32_t handle;
-        bool has_payload;
+        uint32_t payload_length;
+        bool is_wanted;
     } frames[FORESIGHT_SLOTS];
 };
 

@@ -58,7 +58,8 @@ dpdk_program_library = static_library(
 dpdk_program = declare_dependency(link_whole: dpdk_program_library, dependencies: dpdk_needs)
 
 # The extern is many small functions in many files, which are worth inlining into each other.
-whole_extern = get_option('optimization') == '3' ? ['-flto'] : []
+# A vector load of words that were just stored one by one would wait for every earlier store.
+whole_extern = get_option('optimization') == '3' ? ['-flto', '-fno-tree-slp-vectorize', '-fno-tree-vectorize'] : []
 executable(
   'weir-dpdk',
   microc_sources,
