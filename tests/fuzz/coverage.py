@@ -18,13 +18,13 @@ def measure(name, build, work):
     subprocess.run(["llvm-profdata", "merge", raw, "-o", profile], check=True)
 
     def llvm_cov(*arguments):
-        command = ["llvm-cov", arguments[0], replay["args"][0], f"-instr-profile={profile}"]
-        return subprocess.check_output([*command, *arguments[1:]], text=True)
+        subject = replay["args"][0], f"-instr-profile={profile}"
+        return subprocess.check_output(["llvm-cov", *arguments, *subject], text=True)
 
-    own = {
-        file["filename"]: file["summary"]["lines"]
+    own = [
+        file["summary"]["lines"]
         for file in json.loads(llvm_cov("export", "-summary-only"))["data"][0]["files"]
         if any(fnmatch.fnmatch(file["filename"], f"*/{each}") for each in target.sources.split())
-    }
-    (folder / "coverage.txt").write_text(llvm_cov("show", *own))
-    return sum(it["covered"] for it in own.values()), sum(it["count"] for it in own.values())
+    ]
+    (folder / "coverage.txt").write_text(llvm_cov("show"))
+    return sum(it["covered"] for it in own), sum(it["count"] for it in own)

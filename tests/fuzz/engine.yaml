@@ -20,3 +20,4 @@ policy:
   - {match: {classifier: bulk}, action: mark, dscp: af41, lasts: until-next}
   - {match: {sid: 23}, action: redirect, honeypot: trap, for: 10 s}
   - {match: {sid: 24}, action: rate-limit, rate: 1 Mbit/s}
+  - {match: {sid: 18}, action: mirror, collector: forensics}

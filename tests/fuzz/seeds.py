@@ -7,12 +7,14 @@ from p4src import constants
 from tests.functional import shapes
 from tests.fuzz import story as acts
 from tests.fuzz.story import Fate, Mode, story
+from tests.protocols import test_tls
 from tests.protocols.http_cases import Lost
 from tests.slow_path import layers, test_tunnels
 from tests.support.connection import CLIENT, SERVER, Connection
 from tests.support.frames import ACK, FIN, ICMP, RST, SYN, UDP, URG, Packet
 
 _LONGEST_MESSAGE = 3000
+_HONEYPOTS = {4: "10.0.99.2", 6: "fd00:99::2"}
 _CLOSE = [acts.packet(CLIENT, FIN | ACK), acts.packet(SERVER, FIN | ACK), acts.packet(CLIENT, ACK)]
 
 # What the rules in engine.rules look for.
@@ -23,10 +25,11 @@ _RAW = [
 ]
 _DOWNLOAD = [
     acts.say(CLIENT, b"GET /a%41 HTTP/1.1\r\nHost: a.test\r\nUser-Agent: Mixed  Case\r\n\r\n"),
-    acts.say(SERVER, b"HTTP/1.1 200 OK\r\nContent-Length: 9011\r\n\r\n"),
-    acts.repeat(SERVER, b"plain text", 30),
+    acts.say(SERVER, b"HTTP/1.1 200 OK\r\nContent-Length: 2571\r\n\r\n"),
+    acts.repeat(SERVER, b"plain text", 16),
     acts.say(SERVER, b"<evil file>"),
 ]
+_QUIET_DOWNLOAD = [*_DOWNLOAD[:-1], acts.say(SERVER, b"<good file>")]
 _EARLY = [
     acts.jump(CLIENT, 3),
     acts.say(CLIENT, b"ack and more", 4),
@@ -52,18 +55,20 @@ def _message(sender, data, size):
         yield acts.say(sender, data[-100:])
 
 
+def _dialogue(case, port, modes, size=0):
+    _, port = getattr(case, "ports", None) or (0, port)
+    if getattr(case, "is_udp", False):
+        return story([acts.say(*message) for message in case.messages], port, modes | Mode.UDP)
+    said = [act for sender, data in case.messages[:20] for act in _message(sender, data, size)]
+    return story(said + _CLOSE, port, modes)
+
+
 def dialogues(cases, port):
-    """Each case once. They take turns at the ways of running and of cutting."""
+    """Each case in midstream, and in one other way."""
     ways = itertools.cycle([(Mode.TAP, 0), (Mode.INLINE, 0), (Mode.TAP, 3), (Mode.LIVE, 0)])
-    for case, (modes, size) in zip(cases, ways, strict=False):
-        is_udp = getattr(case, "is_udp", False)
-        _, server_port = getattr(case, "ports", None) or (0, port)
-        said = [
-            act
-            for sender, data in case.messages[:20]
-            for act in _message(sender, data, 0 if is_udp else size)
-        ]
-        yield story(said if is_udp else said + _CLOSE, server_port, modes | Mode.UDP * is_udp)
+    for case in cases:
+        yield _dialogue(case, port, Mode.MIDSTREAM)
+        yield _dialogue(case, port, *next(ways))
 
 
 def _frames(frames, modes):
@@ -76,10 +81,13 @@ def engine():
         yield _frames(build(b"an attack"), Mode.CHECKSUMS)
     for build in shapes.MALFORMED.values():
         yield _frames(build(), Mode.INLINE | Mode.CHECKSUMS)
-    for addresses in test_tunnels.ADDRESSES.values():
+    for version, addresses in test_tunnels.ADDRESSES.items():
         for word in b"attack", b"divert", b"limit", b"4111 1111 1111 1111":
             packets = Connection(addresses=addresses).dialogue((CLIENT, word), (SERVER, b"banner"))
-            yield _frames([packet.frame() for packet in packets * 2], Mode.INLINE | Mode.CHECKSUMS)
+            later = Connection(addresses=addresses, ports=(40001, 7000))
+            packets += [*later.handshake(), later.packet(CLIENT, protocol=UDP)]
+            packets += Connection(addresses=(addresses[0], _HONEYPOTS[version])).handshake()
+            yield _frames([packet.frame() for packet in packets], Mode.INLINE | Mode.CHECKSUMS)
     crowd = [act for n in range(17) for act in (acts.connect(n), acts.say(CLIENT, b"att"))]
     interruptions = [
         [],
@@ -94,6 +102,11 @@ def engine():
         for said, middle in itertools.product([_RAW, _DOWNLOAD, _EARLY, _COMMANDS], interruptions):
             yield story([*said[:-1], *middle, said[-1], *_CLOSE], modes=modes)
     yield story([_QUERY, *_RAW], 53, Mode.UDP)
+    yield story([*_QUIET_DOWNLOAD, *_DOWNLOAD])
+    handshake = [acts.say(*message) for message in test_tls.CASES[0].messages]
+    yield story([acts.reload(), *handshake, *_RAW], 443)
+    answers = [acts.packet(SERVER, SYN | ACK), acts.jump(SERVER, 9)] * 2
+    yield story([acts.packet(CLIENT, SYN), *answers, *_RAW], modes=Mode.INLINE | Mode.MIDSTREAM)
 
 
 def slow_path():
@@ -115,6 +128,10 @@ def slow_path():
         yield _frames(urgent, Mode.INLINE)
     for kind in 0, 2, 4:
         yield _frames(layers.routed(inner, kind, 2), Mode.INLINE | Mode.CHECKSUMS)
+        yield _frames(layers.cut(layers.routed(inner, kind, 20), 200), Mode.INLINE)
+    for _ in range(9):
+        inner = layers.plain_gre(inner)
+    yield _frames(inner, Mode.INLINE)
 
 
 def host_header():
@@ -122,7 +139,7 @@ def host_header():
     inner = Packet(protocol=UDP, payload=test_tunnels.ATTACK).frame()
     layered = [acts.frame(each) for each in [layers.vxlan(inner), *layers.cut(inner)]]
     long = [acts.repeat(CLIENT, b"first ", 20), acts.say(CLIENT, b"second")]
-    for said in _RAW, _DOWNLOAD, _EARLY, _COMMANDS, layered, long:
+    for said in _RAW, _DOWNLOAD, _QUIET_DOWNLOAD, _EARLY, _COMMANDS, layered, long:
         for fate, patience in itertools.product(Fate, range(4)):
             flips = [(chance.randrange(128), 1 << chance.randrange(8))] * (fate == Fate.DELIVERED)
             modes = chance.choice([Mode.TAP, Mode.INLINE, Mode.INLINE | Mode.LIVE])
