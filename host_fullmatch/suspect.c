@@ -80,7 +80,7 @@ bool suspect_parse(struct suspect *suspect)
         views &= ~WEIR_VIEW_STREAM;
 
     bool is_sound =
-        read_endpoints(suspect) &&
+        read_endpoints(suspect) && header->service < DB_SERVICES &&
         (uint32_t)header->payload_offset + header->payload_length <= suspect->frame_length &&
         (!(views & (WEIR_VIEW_STREAM | WEIR_VIEW_PROTOCOL)) || window_is_sound(header));
     suspect->views = is_sound ? views : 0;

@@ -16,7 +16,12 @@ static const uint32_t ADDRESSES[] = {RTE_IPV4(10, 0, 1, 1), RTE_IPV4(192, 0, 2, 
 struct connection connection_to(uint16_t server_port, uint8_t number)
 {
     /* The client's numbers soon wrap. */
-    return (struct connection){.ports = {40000 + number, server_port}, .next = {-100, 500000}};
+    struct connection connection = {.next = {-100, 500000}};
+    bool is_reversed = number == UINT8_MAX;
+
+    connection.ports[is_reversed] = 40000 + number;
+    connection.ports[!is_reversed] = server_port;
+    return connection;
 }
 
 static uint32_t put_transport(uint8_t *to, const struct connection *connection, unsigned side,

@@ -55,19 +55,20 @@ def _message(sender, data, size):
         yield acts.say(sender, data[-100:])
 
 
-def _dialogue(case, port, modes, size=0):
+def _dialogue(case, port, modes, size=0, client=0):
     _, port = getattr(case, "ports", None) or (0, port)
     if getattr(case, "is_udp", False):
         return story([acts.say(*message) for message in case.messages], port, modes | Mode.UDP)
     said = [act for sender, data in case.messages[:20] for act in _message(sender, data, size)]
-    return story(said + _CLOSE, port, modes)
+    return story([acts.connect(client), *said, *_CLOSE], port, modes)
 
 
 def dialogues(cases, port):
     """Each case in midstream, and in one other way."""
     ways = itertools.cycle([(Mode.TAP, 0), (Mode.INLINE, 0), (Mode.TAP, 3), (Mode.LIVE, 0)])
+    clients = itertools.cycle([255, 0])
     for case in cases:
-        yield _dialogue(case, port, Mode.MIDSTREAM)
+        yield _dialogue(case, port, Mode.MIDSTREAM, client=next(clients))
         yield _dialogue(case, port, *next(ways))
 
 

@@ -63,7 +63,7 @@ def jump(side, distance, shift=0):
 
 
 def connect(number):
-    """Turns to another client port."""
+    """Turns to another client port. With 255, the two ends swap their ports."""
     return _act("C", number)
 
 

@@ -18,7 +18,7 @@ $(FUZZ)/build.ninja: | dev-venv
 
 $(FUZZ_COVERAGE)/build.ninja: | dev-venv
 	@tools/install_packages.sh c-tests fuzz
-	$(FUZZ_SETUP) $(FUZZ_COVERAGE) -Doptimization=0 -Db_sanitize=leak \
+	LLVM_PROFILE_FILE=/dev/null $(FUZZ_SETUP) $(FUZZ_COVERAGE) -Doptimization=0 -Db_sanitize=leak \
 	    -Dc_args="-fsanitize=fuzzer-no-link -fprofile-instr-generate -fcoverage-mapping" -Dc_link_args=-fprofile-instr-generate
 
 fuzz: $(FUZZ)/build.ninja

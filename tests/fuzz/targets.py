@@ -27,7 +27,7 @@ def _protocol(folder, port, cases, *services):
     return Target(
         f"host_fullmatch/protocols/{folder}/*",
         partial(seeds.dialogues, cases, port),
-        "SsSsRrPpJj",
+        "SsSsRrPpJjC",
         (rules.for_protocols(*services),),
     )
 

@@ -47,6 +47,7 @@ def suspects():
         {"window_to": Stream.START - 1},
         {"new_from": Stream.START + 7},
         {"facts": Fact.IPV4 | Fact.IPV6},
+        {"service": 8192},
         {"body": b""},
     ],
     ids=str,
