@@ -130,10 +130,12 @@ static void empty_nic(void)
 /* A new host would take milliseconds. */
 static void empty_host(struct host *host)
 {
+    struct allowances *memory = &host->counters.memory;
+
     sequencer_close(&host->sequencer);
     flows_close(&host->flows);
-    CHECK(!host->sequencer.parked_bytes && !host->sequencer.sessions.bytes);
-    CHECK(!host->flows.spent_bytes && flows_open(&host->flows, FLOW_HANDLES));
+    CHECK(!memory->parked.used && !memory->parsers.used && !memory->leads.used);
+    CHECK(!memory->spent.used && flows_open(&host->flows, FLOW_HANDLES, &memory->spent));
 }
 
 void rig_end(void)
