@@ -1,4 +1,4 @@
-/* Usage: TABLES LITERALS CAPTURE ROUNDS. Times the TCP automaton, its sieve and Hyperscan on the
+/* Usage: TABLES LITERALS CAPTURE ROUNDS. Times the TCP automaton, its sieves and Hyperscan on the
  * same literals and payloads, and prints a line of JSON for each kind of payload in each round. */
 #include <hs.h>
 #include <stdio.h>
@@ -18,13 +18,14 @@
 enum engine {
     ONE_LANE,
     LANES,
+    NARROW_SIEVE,
     SIEVE,
     HYPERSCAN,
     ENGINES
 };
 
 static struct weir_scan automaton;
-static struct sieve *sieves;
+static struct sieve *sieves[ENGINES];
 static hs_database_t *database;
 static hs_scratch_t *scratch;
 
@@ -72,8 +73,8 @@ static void scan_payload(enum engine engine, const uint8_t *bytes, uint32_t leng
         uint32_t piece = WEIR_MIN(length - at, WEIR_PIECE);
 
         scan.next_hit = hits;
-        if (engine == SIEVE)
-            sieves_scan(sieves, &scan, bytes + at, piece);
+        if (engine == SIEVE || engine == NARROW_SIEVE)
+            sieves_scan(sieves[engine], &scan, &(struct sieve_context){0}, bytes + at, piece);
         else if (engine == LANES)
             weir_scan_lanes(&scan, bytes + at, piece);
         else
@@ -139,9 +140,10 @@ static void measure(const char *kind, struct payloads payloads, long rounds)
         for (enum engine engine = 0; engine < ENGINES; engine++)
             rates[engine] = scan_all(engine, &payloads);
         printf("{\"payload\": \"%s\", \"bytes\": %zu, \"hits\": %zu, \"lane_count\": %d, "
-               "\"one_lane\": %f, \"lanes\": %f, \"sieve\": %f, \"hyperscan\": %f}\n",
-               kind, payloads.size, hits, WEIR_LANES, rates[ONE_LANE], rates[LANES], rates[SIEVE],
-               rates[HYPERSCAN]);
+               "\"one_lane\": %f, \"lanes\": %f, \"narrow_sieve\": %f, "
+               "\"sieve\": %f, \"hyperscan\": %f}\n",
+               kind, payloads.size, hits, WEIR_LANES, rates[ONE_LANE], rates[LANES],
+               rates[NARROW_SIEVE], rates[SIEVE], rates[HYPERSCAN]);
     }
     free_payloads(&payloads);
 }
@@ -157,7 +159,12 @@ int main(int count, char **arguments)
     const char *fault = nic_tables_open(&tables, image.start, image.size);
     if (fault)
         fail(fault);
-    if (!sieves_make(&tables, &sieves))
+    /* The other engines look for every literal everywhere. */
+    for (uint32_t i = 0; i < tables.relevance_count; i++)
+        ((struct nic_relevance *)tables.relevance)[i] =
+            (struct nic_relevance){.latest = UINT32_MAX};
+    if (!sieves_make(&tables, &sieves[SIEVE]) ||
+        !sieves_make_narrow(&tables, &sieves[NARROW_SIEVE]))
         fail("out of memory");
     const struct nic_group *group = &tables.group[NIC_TRANSPORT_TCP];
     automaton.transitions = tables.half + group->transitions.first;

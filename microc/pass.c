@@ -36,7 +36,7 @@ uint32_t weir_pass_scan(weir_job_ptr job, uint32_t at, int in_lanes)
 
     scan->next_hit = job->scratch->hits;
     if (WEIR_WITH_FILTER && WEIR_WITH_LANES && in_lanes)
-        weir_find_literals(job->bank, scan, bytes, length);
+        weir_find_literals(job, bytes, length);
     else
         weir_scan_lane(scan, bytes, 0, length);
     *scan->next_hit = 0;

@@ -30,7 +30,8 @@
  *       called for each lane in turn, at most `steps` times
  *
  * Or it may find literals in a way of its own, by defining:
- *   void weir_find_literals(bank, scan, bytes, length)   in place of weir_scan_lanes
+ *   void weir_find_literals(job, bytes, length)
+ *       in place of weir_scan_lanes; it may leave out hits that a literal's nic_relevance excludes
  *   WEIR_SCAN_STATE    the unsigned type of what that remembers, which is 0 at the start
  *   WEIR_BANK_EXTRAS   the members of a bank that it needs
  */
@@ -40,7 +41,7 @@
 #include "weir_platform.h"
 
 #ifndef weir_find_literals
-#define weir_find_literals(bank, scan, bytes, length) weir_scan_lanes(scan, bytes, length)
+#define weir_find_literals(job, bytes, length) weir_scan_lanes(&(job)->scan, bytes, length)
 #define WEIR_SCAN_STATE uint32_t
 #endif
 

@@ -3,11 +3,11 @@
 import struct
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 
-from dfa_compiler.image import Half, Image, Span, field_types, read_columns
-from dfa_compiler.nic.layout import LAYOUT, LITERAL_BYTES, Lexicon, Literal
+from dfa_compiler.image import Half, Image, Span, read_columns
+from dfa_compiler.nic.layout import LAYOUT, LITERAL_BYTES, Lexicon, Literal, Relevance
 from dfa_compiler.profile import NO_PROFILE, Profile
 
 _UPPER_CASE = bytes(range(256)).upper()
@@ -74,18 +74,20 @@ def build_automaton(literals: Iterable[bytes], profile: Profile = NO_PROFILE) ->
     return Automaton(transitions, accepting, 1 + len(ranked))
 
 
-def add_automaton(image: Image, automaton: Automaton) -> Span[Half]:
+def add_automaton(
+    image: Image, automaton: Automaton, relevance: Mapping[bytes, Span[Relevance]]
+) -> Span[Half]:
     """Adds its transitions and its Lexicon, and returns the first."""
     transitions = image.add_array(Half, automaton.transitions)
     literals = []
     for text in sorted({text for texts in automaton.matches for text in texts}):
         first_bytes, last_bytes = struct.unpack("<II", text.rjust(LITERAL_BYTES, b"\0"))
-        literals.append(Literal(first_bytes, last_bytes, len(text)))
+        literals.append(Literal(first_bytes, last_bytes, len(text), relevance[text]))
     image.append(Lexicon(transitions, image.append_all(Literal, literals), automaton.ranked_states))
     return transitions
 
 
 def literals_in(image: bytes | memoryview) -> set[bytes]:
     """Those of all its automata."""
-    records = read_columns(LAYOUT, image, Literal, *field_types(Literal))
+    records = read_columns(LAYOUT, image, Literal, "first_bytes", "last_bytes", "length")
     return {struct.pack("<II", first, last)[-length:] for first, last, length in records}

@@ -11,15 +11,19 @@ from dfa_compiler.nic.automaton import add_automaton, build_automaton
 from dfa_compiler.nic.checks import holds
 from dfa_compiler.nic.headers import loosest_header
 from dfa_compiler.nic.layout import (
+    ANYWHERE,
     FINGERPRINT_WORDS,
     Candidate,
+    Check,
     Filter,
     Fingerprint,
     Group,
     Header,
     Opening,
     Output,
+    PortRange,
     Probe,
+    Relevance,
     Source,
 )
 from dfa_compiler.nic.plan import Plan, ProbedByte
@@ -35,6 +39,8 @@ class Entry:
     index: Index[Filter]
     header: Header
     plan: Plan
+    ports: Span[PortRange]
+    """Of one of its ends."""
 
 
 ByByte = dict[int, list[Entry]]
@@ -53,18 +59,34 @@ def make_output(image: Image, entries: Sequence[Entry], bits: Iterable[int] = ()
     )
 
 
+def _can_be_probed(check: Check) -> bool:
+    """A probe sees only the lowest byte of a size, so the check must allow no larger one."""
+    if check.source is Source.PAYLOAD_SIZE:
+        return check.low + check.extent <= 0xFF and check.mask & 0xFFFF == 0xFFFF
+    return check.source in _PROBED_SOURCES and check.width == 1
+
+
+def _relevance(
+    image: Image, triggered: Sequence[Entry], others: Sequence[Entry]
+) -> Span[Relevance]:
+    uses = [(entry.header.needs, entry.plan.latest, entry.ports) for entry in triggered]
+    uses += [(entry.header.needs, ANYWHERE, entry.ports) for entry in others]
+    return image.add_all(Relevance, [Relevance(*use) for use in dict.fromkeys(uses)])
+
+
 class Triggers:
     def __init__(self, entries: Iterable[Entry], profile: Profile) -> None:
         self._profile = profile
         self._by_literal: dict[bytes, list[Entry]] = defaultdict(list)
-        self._other_literals: set[bytes] = set()
+        self._by_other_literal: dict[bytes, list[Entry]] = defaultdict(list)
         self._by_payload: dict[tuple[Source, int], ByByte] = defaultdict(lambda: defaultdict(list))
         self._by_header: dict[tuple[Source, int], ByByte] = defaultdict(lambda: defaultdict(list))
         for entry in entries:
             self._add(entry)
 
     def _add(self, entry: Entry) -> None:
-        self._other_literals.update(entry.plan.other_literals)
+        for literal in entry.plan.other_literals:
+            self._by_other_literal[literal].append(entry)
         match entry.plan.trigger:
             case bytes(literal):
                 self._by_literal[literal].append(entry)
@@ -76,9 +98,7 @@ class Triggers:
                 self._add_by_header(entry)
 
     def _add_by_header(self, entry: Entry) -> None:
-        check = next(
-            (c for c in entry.plan.checks if c.source in _PROBED_SOURCES and c.width == 1), None
-        )
+        check = next(filter(_can_be_probed, entry.plan.checks), None)
         probe = self._by_header[(check.source, check.offset) if check else (Source.PROTOCOL, 0)]
         for value in range(256):
             if not check or holds(check, value):
@@ -96,18 +116,23 @@ class Triggers:
         services: int,
         bit_of: dict[bytes, int],
     ) -> None:
-        automaton = build_automaton(self._by_literal.keys() | self._other_literals, self._profile)
+        triggered, others = self._by_literal, self._by_other_literal
+        relevance = {
+            text: _relevance(image, triggered.get(text, ()), others.get(text, ()))
+            for text in sorted(triggered.keys() | others.keys())
+        }
+        automaton = build_automaton(relevance, self._profile)
         outputs = [
             make_output(
                 image,
-                [entry for literal in literals for entry in self._by_literal.get(literal, ())],
-                [bit_of[literal] for literal in literals if literal in self._other_literals],
+                [entry for literal in literals for entry in triggered.get(literal, ())],
+                [bit_of[literal] for literal in literals if literal in others],
             )
             for literals in automaton.matches
         ]
         image.append(
             Group(
-                add_automaton(image, automaton),
+                add_automaton(image, automaton, relevance),
                 automaton.first_accepting,
                 image.add_all(Output, outputs),
                 *probes,

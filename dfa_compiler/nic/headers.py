@@ -33,6 +33,12 @@ def exact_ports(ports: Ranges) -> list[PortRange]:
     return [PortRange(low, high - low) for low, high in ports] if len(ports) > 1 else []
 
 
+def telling_ports(source: Endpoint, destination: Endpoint) -> list[PortRange]:
+    """Those of the end that has fewer."""
+    ports = min(source.ports, destination.ports, key=lambda it: sum(b - a + 1 for a, b in it))
+    return [PortRange(low, high - low) for low, high in ports]
+
+
 def _widest(ranges: Sequence[PortRange]) -> PortRange:
     low = min(ports.low for ports in ranges)
     return PortRange(low, max(ports.low + ports.extent for ports in ranges) - low)

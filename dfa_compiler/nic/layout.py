@@ -144,12 +144,25 @@ class Opening:
 
 
 @dataclass(frozen=True, slots=True)
+class Relevance:
+    """Where a literal can matter to some rule."""
+
+    needs: Fact
+    latest: int
+    """How far from a start it can end."""
+    ports: Span[PortRange]
+    """One of the two ends has one of these, if there are any."""
+
+
+@dataclass(frozen=True, slots=True)
 class Literal:
     """Its bytes are the last of eight, which are read as two little-endian words."""
 
     first_bytes: int
     last_bytes: int
     length: int
+    relevance: Span[Relevance]
+    """A target need not look for it where none of these holds."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -233,6 +246,7 @@ LAYOUT = Layout(
         Companions,
         Lexicon,
         Literal,
+        Relevance,
         Half,
     ),
     enums=(Transport,),

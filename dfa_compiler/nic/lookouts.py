@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from dfa_compiler.clues import ANYWHERE, IN_THE_BODY, Clue, clues_of, may_match_during_body
-from dfa_compiler.image import Image
-from dfa_compiler.inspection import BODY_LIMIT
+from dfa_compiler.image import Image, Span
+from dfa_compiler.inspection import BODY_LIMIT, Fact
 from dfa_compiler.model import Rule
 from dfa_compiler.nic import layout
 from dfa_compiler.nic.automaton import add_automaton, build_automaton, prefixes_of
@@ -17,7 +17,7 @@ _BUDGETS = ((6, 3), (6, 2), (6, 1), (4, 1), (3, 1), (2, 1))
 """The bytes of an excerpt and the excerpts of a rule, tried in order. The last always fits."""
 
 _SHORTEST_LEFTOVER = 4
-_FEWEST_BITS_OF_A_COMPANION = 12
+_FEWEST_BITS_OF_A_COMPANION = 16
 """A commoner excerpt would cost many hits and rule out little."""
 
 _FTP_COMMANDS = (b"port", b"auth")
@@ -29,18 +29,24 @@ _Case = frozenset[Clue]
 
 def _excerpts(clue: Clue, most_bytes: int, profile: Profile) -> Iterator[tuple[float, Clue]]:
     excerpt = rarest_excerpt(clue.text, most_bytes, profile)
-    few_places = max(IN_THE_BODY.bit_length() // 2 - clue.latest.bit_length(), 0)
-    yield excerpt.bits + few_places, Clue(excerpt.text, clue.latest)
+    yield excerpt.bits, Clue(excerpt.text, clue.latest)
     for leftover in clue.text[: excerpt.start], clue.text[excerpt.end :]:
         if len(leftover) >= _SHORTEST_LEFTOVER:
             other = rarest_excerpt(leftover, most_bytes, profile)
-            yield other.bits + few_places, Clue(other.text, clue.latest)
+            yield other.bits, Clue(other.text, clue.latest)
+
+
+def _merit(excerpt: tuple[float, Clue]) -> tuple[float, Clue]:
+    bits, clue = excerpt
+    few_places = max(IN_THE_BODY.bit_length() // 2 - clue.latest.bit_length(), 0)
+    return bits + few_places, clue
 
 
 def _case(clues: Iterable[Clue], most_bytes: int, most_excerpts: int, profile: Profile) -> _Case:
     excerpts = {it for clue in clues for it in _excerpts(clue, most_bytes, profile)}
-    (_, best), *others = sorted(excerpts, reverse=True)[:most_excerpts]
-    return frozenset([best, *(it for bits, it in others if bits >= _FEWEST_BITS_OF_A_COMPANION)])
+    (_, best), *others = sorted(excerpts, key=_merit, reverse=True)
+    companions = [it for bits, it in others if bits >= _FEWEST_BITS_OF_A_COMPANION]
+    return frozenset([best, *companions[: most_excerpts - 1]])
 
 
 def _body_cases(rules: Sequence[Rule], profile: Profile) -> set[_Case]:
@@ -73,11 +79,12 @@ def _add_lookout(image: Image, service: Service, cases: set[_Case], holds: int) 
         layout.Sighting(image.append_all(layout.Sign, (it for text in texts for it in signs[text])))
         for texts in automaton.matches
     ]
+    anywhere = image.add_all(layout.Relevance, [layout.Relevance(Fact(0), ANYWHERE, Span())])
     image.append(
         layout.Lookout(
             service,
             holds,
-            add_automaton(image, automaton),
+            add_automaton(image, automaton, dict.fromkeys(signs, anywhere)),
             automaton.first_accepting,
             image.append_all(layout.Sighting, sightings),
         )

@@ -10,7 +10,7 @@ from dfa_compiler.model import Addresses, FlowbitVerb, Rule, Scope
 from dfa_compiler.nic.address_groups import GroupPrefix, assign_groups, group_prefixes
 from dfa_compiler.nic.automaton import prefixes_of
 from dfa_compiler.nic.group import Entry, Triggers, fingerprint, make_output
-from dfa_compiler.nic.headers import TRANSPORTS, exact_ports, orientations, port_hull
+from dfa_compiler.nic.headers import TRANSPORTS, exact_ports, orientations, port_hull, telling_ports
 from dfa_compiler.nic.layout import (
     FINGERPRINT_WORDS,
     LAYOUT,
@@ -86,10 +86,11 @@ class _FilterMaker:
 
     def entries(self, rule: Rule, plan: Plan) -> Iterator[Entry]:
         """Rules that the NIC cannot tell apart share a filter."""
-        for record in self._filters(rule, plan):
+        for ends, record in zip(orientations(rule), self._filters(rule, plan), strict=True):
             key = (replace(record, sid=0), plan)
             if key not in self._entries:
-                self._entries[key] = Entry(self._image.append(record), record.header, plan)
+                ports = self._image.add_all(PortRange, telling_ports(*ends))
+                self._entries[key] = Entry(self._image.append(record), record.header, plan, ports)
             yield self._entries[key]
 
     def _filters(self, rule: Rule, plan: Plan) -> Iterator[Filter]:

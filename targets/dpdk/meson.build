@@ -7,7 +7,7 @@ dpdk_platform = declare_dependency(
   dependencies: microc_headers,
 )
 nic_tables_sources = [nic_layout[1], files('../hosted/tables.c')]
-sieve_sources = files('sieve.c', 'sieve_making.c')
+sieve_sources = files('sieve.c', 'sieve_making.c', 'sieve_pairs.c', 'sieve_planes.c', 'sieve_planes_making.c')
 
 dpdk_needs = [capture, dpdk, dpdk_platform, host_matcher, p4_pipeline, dependency('threads')]
 dpdk_program_library = static_library(

@@ -1,200 +1,75 @@
-/* Three steps, each a loop of its own with few branches: a shift-or over pairs of bytes, as in
- * Hyperscan's FDR; a bit for the hashed key; and the literal itself. */
-#include "targets/dpdk/sieve_tables.h"
+/* Three steps, each a loop of its own with few branches: one that rules out most places, which
+ * depends on the processor; a bit for the hashed key; and the literal itself. */
+#include "targets/dpdk/sieve_pairs.h"
+#include "targets/dpdk/sieve_planes.h"
 
 #ifdef __x86_64__
-#include <immintrin.h>
-
-#define AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+#define BMI __attribute__((target("bmi,bmi2")))
 
 /* The state is a window, with the number of its bytes that are known in place of the oldest. */
 #define KNOWN_MASK UINT64_C(0xff)
 #define MOST_KNOWN (NIC_LITERAL_BYTES - 1)
 
-/* Places count from the first byte of the state, which lies before the new bytes. */
-#define FIRST_PLACE 8u
-#define BLOCK 64u
-#define MOST_PLACES (WEIR_PIECE + 3 * BLOCK)
-#define MARGIN 32
-#define NO_BUCKET 0xffu
-#define FOUND 0u
+#define INDEX(place) ((place) & ((1u << SIEVE_INDEX_BITS) - 1))
 
-struct work {
-    _Alignas(32) uint8_t text[MARGIN + MOST_PLACES];
-    uint8_t excluded[MOST_PLACES];
-    uint16_t pairs[MOST_PLACES];
-    uint16_t places[MOST_PLACES];
-    /* Each is a place above a bucket. */
-    uint16_t keyed[2 * MOST_PLACES];
-};
+/* Where more places than this pass the first step, the automaton is faster. */
+#define MOST_PLACES(length) ((length) / 3 + 8)
 
-static inline AVX2 __m256i load(const void *from)
-{
-    return _mm256_loadu_si256(from);
-}
-
-static inline uint64_t window_at(const struct work *work, uint32_t place)
+static inline uint64_t window_at(const struct sieve_work *work, uint32_t index)
 {
     uint64_t window;
 
-    memcpy(&window, work->text + MARGIN + place - MOST_KNOWN, sizeof window);
+    memcpy(&window, work->text + SIEVE_BLOCK + index - MOST_KNOWN, sizeof window);
     return window;
 }
 
-static inline AVX2 __m256i folded(__m256i bytes)
+/* Leaves each place with one key that passes, and repeats it for another. Returns their number. */
+static inline BMI uint32_t test_keys(const struct sieve *sieve, struct sieve_work *work,
+                                     uint32_t count, uint32_t *keyed)
 {
-    __m256i from_a = _mm256_add_epi8(bytes, _mm256_set1_epi8(0x80 - 'A'));
-    __m256i is_upper = _mm256_cmpgt_epi8(_mm256_set1_epi8(INT8_MIN + 26), from_a);
-
-    return bytes | (is_upper & _mm256_set1_epi8('a' - 'A'));
-}
-
-static inline AVX2 void fold(struct work *work, uint64_t state, const uint8_t *bytes,
-                             uint32_t length)
-{
-    uint8_t *text = work->text + MARGIN + FIRST_PLACE;
-
-    memset(work->text, 0, MARGIN);
-    memcpy(work->text + MARGIN, &state, sizeof state);
-    if (length < 32) {
-        memset(text, 0, 32);
-        memcpy(text, bytes, length);
-        _mm256_storeu_si256((void *)text, folded(load(text)));
-    } else {
-        for (size_t at = 0; at < length - 32; at += 32)
-            _mm256_storeu_si256((void *)(text + at), folded(load(bytes + at)));
-        _mm256_storeu_si256((void *)(text + length - 32), folded(load(bytes + length - 32)));
-    }
-    memset(text + length, 0, BLOCK);
-}
-
-static inline AVX2 __m256i hash_pairs(const uint8_t *bytes)
-{
-    return _mm256_srli_epi16(
-        _mm256_mullo_epi16(load(bytes), _mm256_set1_epi16((short)SIEVE_PAIR_FACTOR)),
-        16 - SIEVE_PAIR_BITS);
-}
-
-static inline AVX2 void exclude_buckets(const struct sieve *sieve, struct work *work, size_t end)
-{
-    __m128i carried = _mm_setzero_si128();
-
-    /* Of each 32 pairs, those that end at even places come first. */
-    for (size_t at = 0; at < end; at += 32) {
-        _mm256_storeu_si256((void *)(work->pairs + at), hash_pairs(work->text + MARGIN + at - 1));
-        _mm256_storeu_si256((void *)(work->pairs + at + 16), hash_pairs(work->text + MARGIN + at));
-    }
-    for (size_t at = 0; at < end; at += 32) {
-#pragma GCC unroll 4
-        for (size_t part = 0; part < 4; part++) {
-            const uint16_t *pairs = work->pairs + at + 4 * part;
-#define SAYS(n) \
-    _mm_slli_si128(_mm_loadl_epi64((void *)&sieve->excluded[pairs[(n) / 2 + (n) % 2 * 16]]), n)
-            __m128i all =
-                SAYS(0) | SAYS(1) | SAYS(2) | SAYS(3) | SAYS(4) | SAYS(5) | SAYS(6) | SAYS(7);
-#undef SAYS
-            _mm_storel_epi64((void *)(work->excluded + at + 8 * part), all | carried);
-            carried = _mm_srli_si128(all, 8);
-        }
-    }
-    memset(work->excluded, NO_BUCKET, FIRST_PLACE);
-    memset(work->excluded + end, NO_BUCKET, BLOCK);
-}
-
-/* A bit for each byte of a block. */
-static inline AVX2 uint64_t equal_to(const uint8_t *block, uint8_t value)
-{
-    __m256i values = _mm256_set1_epi8((char)value);
-    uint32_t low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(load(block), values));
-    uint32_t high = _mm256_movemask_epi8(_mm256_cmpeq_epi8(load(block + 32), values));
-
-    return (uint64_t)high << 32 | low;
-}
-
-static inline AVX2 uint32_t list_places(const struct sieve *sieve, struct work *work, uint32_t end)
-{
-    uint64_t zeros_before = 0;
-    uint32_t count = 0;
-
-    for (uint32_t at = 0; at < end; at += BLOCK) {
-        uint64_t open = ~equal_to(work->excluded + at, NO_BUCKET);
-        uint16_t *next = work->places + count;
-
-        /* Padding is common, and many literals have a pair of zeros somewhere. */
-        if (!sieve->has_zeros) {
-            uint64_t zeros = equal_to(work->text + MARGIN + at, 0), run = zeros;
-
-            run &= run << 1;
-            run &= run << 2;
-            run &= run << 4;
-            if (zeros_before >> 56 == 0xff)
-                run |= zeros & ~(zeros + 1);
-            open &= ~run;
-            zeros_before = zeros;
-        }
-        count += _mm_popcnt_u64(open);
-        /* Writing too many is cheaper than a mispredicted end. */
-        do {
-#pragma GCC unroll 4
-            for (int i = 0; i < 4; i++, open = _blsr_u64(open))
-                *next++ = at + _tzcnt_u64(open);
-        } while (open);
-    }
-    return count;
-}
-
-/* Each round takes the longest key that is left at each place. */
-static inline AVX2 uint32_t test_keys(const struct sieve *sieve, struct work *work, uint32_t count)
-{
-    uint32_t keyed = 0;
+    uint32_t kept = 0;
 
     while (count) {
         uint32_t left = 0;
 
         for (uint32_t i = 0; i < count; i++) {
             uint32_t place = work->places[i];
-            uint32_t excluded = work->excluded[place];
-            uint32_t bucket = _tzcnt_u32(~excluded);
-            uint32_t hash = sieve_hash_key(window_at(work, place), bucket);
+            enum sieve_key key = __builtin_ctz(place >> SIEVE_INDEX_BITS);
+            uint32_t hash = sieve_hash_key(window_at(work, INDEX(place)), key);
 
-            work->keyed[keyed] = place * SIEVE_BUCKETS + bucket;
-            keyed += sieve->keys[hash / 32] >> hash % 32 & 1;
-            work->excluded[place] = excluded |= SIEVE_SAME_KEY[bucket];
-            work->places[left] = place;
-            left += excluded != NO_BUCKET;
+            keyed[kept] = hash << 16 | INDEX(place);
+            kept += sieve->keys[hash / 32] >> hash % 32 & 1;
+            work->places[left] = place ^= SIEVE_MAY_END(key);
+            left += place != INDEX(place);
         }
         count = left;
     }
-    return keyed;
+    return kept;
 }
 
-static inline AVX2 void confirm(const struct sieve *sieve, struct work *work, uint32_t count,
-                                struct weir_scan *scan)
+static inline BMI void confirm(const struct sieve *sieve, const struct sieve_work *work,
+                               const uint32_t *keyed, uint32_t count, struct weir_scan *scan)
 {
     uint32_t known = scan->state & KNOWN_MASK;
+    uint32_t *next_hit = scan->next_hit;
 
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t place = work->keyed[i] / SIEVE_BUCKETS, bucket = work->keyed[i] % SIEVE_BUCKETS;
-        uint32_t index = place - FIRST_PLACE;
-        uint64_t window = window_at(work, place);
+        uint32_t index = INDEX(keyed[i]);
+        uint64_t window = window_at(work, index);
         const struct sieve_slot *slot;
 
-        if (work->excluded[place] == FOUND)
-            continue;
-        for (uint32_t hash = sieve_hash_key(window, bucket);
+        for (uint32_t hash = keyed[i] >> 16;
              (slot = &sieve->slots[hash & sieve->slot_mask])->length; hash++) {
             if (slot->text == sieve_last_bytes(window, slot->length) &&
-                slot->key_bytes == SIEVE_KEY_BYTES[bucket] && slot->length <= known + index + 1 &&
-                slot->state >= scan->first_accepting) {
-                *scan->next_hit++ = WEIR_HIT((uint32_t)slot->state, index);
-                work->excluded[place] = FOUND;
+                slot->length <= known + index + 1 && slot->state >= scan->first_accepting) {
+                *next_hit++ = WEIR_HIT((uint32_t)slot->state, index);
                 break;
             }
         }
     }
+    scan->next_hit = next_hit;
 }
 
-/* For bytes of which so many pass that the automaton is faster. */
 static void walk(struct weir_scan *scan, const uint8_t *bytes, uint32_t length)
 {
     uint64_t window = scan->state;
@@ -207,32 +82,33 @@ static void walk(struct weir_scan *scan, const uint8_t *bytes, uint32_t length)
     weir_scan_lanes(scan, bytes, length);
 }
 
-static AVX2 void sift(const struct sieve *sieve, struct weir_scan *scan, const uint8_t *bytes,
-                      uint32_t length)
+static BMI void sift(const struct sieve *sieve, struct weir_scan *scan,
+                     const struct sieve_context *context, const uint8_t *bytes, uint32_t length)
 {
     uint32_t known = (scan->state & KNOWN_MASK) + length;
-    uint32_t end = FIRST_PLACE + length;
-    struct work work;
+    uint32_t keyed[SIEVE_KEYS * MOST_PLACES(WEIR_PIECE) + 1];
+    struct sieve_work work;
 
-    fold(&work, scan->state, bytes, length);
-    exclude_buckets(sieve, &work, end);
-    uint32_t count = list_places(sieve, &work, end);
-    if (count > length / 3 + FIRST_PLACE)
+    memcpy(work.text + SIEVE_BLOCK - sizeof scan->state, &scan->state, sizeof scan->state);
+    uint32_t count = sieve->planes
+                         ? sieve_planes_sift(sieve, context, &work, scan->state, bytes, length)
+                         : sieve_pairs_sift(sieve, &work, bytes, length);
+    if (count > MOST_PLACES(length))
         walk(scan, bytes, length);
     else
-        confirm(sieve, &work, test_keys(sieve, &work, count), scan);
+        confirm(sieve, &work, keyed, test_keys(sieve, &work, count, keyed), scan);
     scan->state =
-        (window_at(&work, end - 1) & ~KNOWN_MASK) | (known < MOST_KNOWN ? known : MOST_KNOWN);
+        (window_at(&work, length - 1) & ~KNOWN_MASK) | (known < MOST_KNOWN ? known : MOST_KNOWN);
 }
 #endif
 
-void sieves_scan(const struct sieve *sieves, struct weir_scan *scan, const uint8_t *bytes,
-                 uint32_t length)
+void sieves_scan(const struct sieve *sieves, struct weir_scan *scan,
+                 const struct sieve_context *context, const uint8_t *bytes, uint32_t length)
 {
     for (; sieves; sieves = sieves->next) {
 #ifdef __x86_64__
-        if (sieves->transitions == scan->transitions) {
-            sift(sieves, scan, bytes, length);
+        if (sieves->transitions == scan->transitions && !(sieves->direction & ~context->facts)) {
+            sift(sieves, scan, context, bytes, length);
             return;
         }
 #endif

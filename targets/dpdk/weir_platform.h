@@ -3,24 +3,12 @@
 #define WEIR_DPDK_PLATFORM_H
 
 #include "p4src/dpi_headers.h"
+#include "targets/dpdk/sieve_hook.h"
 #include "targets/hosted/primitives.h"
 
 #define WEIR_LANES 12
 #define WEIR_PIECE 4096u
 #define WEIR_PATIENCE 0
-
-struct sieve;
-struct weir_scan;
-
-#define WEIR_SCAN_STATE uint64_t
-#define WEIR_BANK_EXTRAS const struct sieve *sieves;
-#define weir_find_literals(bank, scan, bytes, length) \
-    sieves_scan((bank)->sieves, scan, bytes, length)
-
-/* Finds the hits that weir_scan_lanes would, or states with the same literals. An automaton that
- * has a sieve keeps the last bytes for its state. */
-void sieves_scan(const struct sieve *sieves, struct weir_scan *scan, const uint8_t *bytes,
-                 uint32_t length);
 
 struct weir_frame {
     uint8_t *bytes; /* Written only for a fetch. */

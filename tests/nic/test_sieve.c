@@ -1,4 +1,4 @@
-/* Usage: TABLES. The portable loop is the reference for the sieve. */
+/* Usage: TABLES. The portable loop is the reference for the sieves. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -9,11 +9,11 @@
 
 #include <cmocka.h>
 
-#define STREAMS 1500
+#define STREAMS 2000
 #define STREAM_BYTES (2 * WEIR_PIECE)
 
 static struct nic_image tables;
-static struct sieve *sieves;
+static struct sieve *sieves[2];
 static unsigned short seed[3] = {1, 2, 3};
 
 static uint32_t random_below(uint32_t limit)
@@ -40,57 +40,112 @@ static void write_stream(uint8_t *stream, uint32_t length, struct weir_span lite
     }
 }
 
-/* Gives the deepest state at each byte. Each piece has an allocation, for the sanitizer. */
-static void scan_stream(const struct nic_group *group, bool sifts, const uint8_t *stream,
-                        uint32_t length, uint32_t *states)
+static bool has_port(struct nic_port_range hull, struct weir_span exact, uint32_t port)
 {
-    struct weir_scan scan = {tables.half + group->transitions.first, group->first_accepting, 0, 0};
-    uint32_t hits[WEIR_MOST_HITS];
+    bool is_listed = !exact.count;
 
-    memset(states, 0, length * sizeof *states);
+    for (uint32_t i = exact.first; i < exact.first + exact.count; i++)
+        is_listed |= port - tables.port_range[i].low <= tables.port_range[i].extent;
+    return is_listed && port - hull.low <= hull.extent;
+}
+
+static bool concerns(const struct nic_filter *filter, const struct sieve_context *context,
+                     uint32_t index)
+{
+    const struct nic_header *header = &filter->header;
+
+    return !(header->needs & ~context->facts) && (!context->is_payload || index < filter->latest) &&
+           has_port(header->source_ports, filter->source_ports, context->ports[0]) &&
+           has_port(header->destination_ports, filter->destination_ports, context->ports[1]);
+}
+
+/* Whether one of the hits triggers the filter at that index. */
+static bool triggers(const struct nic_group *group, const uint32_t *hits, const uint32_t *end,
+                     uint32_t index, uint32_t filter)
+{
+    for (; hits < end; hits++) {
+        if (WEIR_HIT_INDEX(*hits) != index)
+            continue;
+        struct weir_span candidates =
+            tables.output[group->outputs.first + WEIR_HIT_STATE(*hits) - group->first_accepting]
+                .candidates;
+        for (uint32_t i = 0; i < candidates.count; i++)
+            if (tables.candidate[candidates.first + i].filter == filter)
+                return true;
+    }
+    return false;
+}
+
+/* Of the filters that `one` triggers, `other` must trigger those that fit the context, or all if
+ * there is none. Returns their number. */
+static uint32_t assert_covered(const struct nic_group *group, const struct sieve_context *context,
+                               const uint32_t *one, const uint32_t *one_end, const uint32_t *other,
+                               const uint32_t *other_end)
+{
+    uint32_t count = 0;
+
+    for (; one < one_end; one++) {
+        uint32_t index = WEIR_HIT_INDEX(*one);
+        struct weir_span candidates =
+            tables.output[group->outputs.first + WEIR_HIT_STATE(*one) - group->first_accepting]
+                .candidates;
+
+        for (uint32_t i = 0; i < candidates.count; i++) {
+            uint32_t filter = tables.candidate[candidates.first + i].filter;
+
+            if (!context || concerns(&tables.filter[filter], context, index)) {
+                assert_true(triggers(group, other, other_end, index, filter));
+                count++;
+            }
+        }
+    }
+    return count;
+}
+
+/* Each piece has an allocation, for the sanitizer. */
+static uint32_t compare_stream(const struct nic_group *group, const struct sieve *sieve,
+                               const uint8_t *stream, uint32_t length)
+{
+    static const uint32_t PORTS[] = {1, 2, 3, 66, 67, 8193, 8194};
+    struct sieve_context context = {
+        .facts = ~(random_below(2) ? WEIR_FACT_TO_SERVER : WEIR_FACT_TO_CLIENT),
+        .ports = {PORTS[random_below(7)], PORTS[random_below(7)]}};
+    struct weir_scan walked = {tables.half + group->transitions.first, group->first_accepting, 0,
+                               0};
+    struct weir_scan sifted = walked;
+    uint32_t expected[WEIR_MOST_HITS], actual[WEIR_MOST_HITS], found = 0;
+
     for (uint32_t at = 0, size; at < length; at += size) {
         size = random_below(4) ? 1 + random_below(1u << random_below(13)) : WEIR_PIECE;
         size = WEIR_MIN(size, length - at);
         /* NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): the size is at least 1. */
         uint8_t *piece = memcpy(malloc(size), stream + at, size);
 
-        scan.next_hit = hits;
-        if (sifts)
-            sieves_scan(sieves, &scan, piece, size);
-        else
-            weir_scan_lane(&scan, piece, 0, size);
-        for (const uint32_t *hit = hits; hit < scan.next_hit; hit++) {
-            assert_true(WEIR_HIT_INDEX(*hit) < size);
-            if (states[at + WEIR_HIT_INDEX(*hit)] < WEIR_HIT_STATE(*hit))
-                states[at + WEIR_HIT_INDEX(*hit)] = WEIR_HIT_STATE(*hit);
-        }
+        context.is_payload = random_below(2);
+        walked.next_hit = expected;
+        sifted.next_hit = actual;
+        weir_scan_lane(&walked, piece, 0, size);
+        sieves_scan(sieve, &sifted, &context, piece, size);
         free(piece);
+        found +=
+            assert_covered(group, &context, expected, walked.next_hit, actual, sifted.next_hit);
+        assert_covered(group, NULL, actual, sifted.next_hit, expected, walked.next_hit);
     }
+    return found;
 }
 
 static void compare(uint32_t transport)
 {
-    const struct nic_group *group = &tables.group[transport];
-    const struct nic_output *outputs = tables.output + group->outputs.first;
-    static uint32_t expected[STREAM_BYTES], actual[STREAM_BYTES];
     static uint8_t stream[STREAM_BYTES];
     uint32_t found = 0;
 
-    if (!sieves)
+    if (!sieves[0])
         skip();
     for (int i = 0; i < STREAMS; i++) {
         uint32_t length = 1 + random_below(STREAM_BYTES >> random_below(4) * 3);
 
         write_stream(stream, length, tables.lexicon[transport].literals);
-        scan_stream(group, false, stream, length, expected);
-        scan_stream(group, true, stream, length, actual);
-        for (uint32_t at = 0; at < length; at++) {
-            assert_int_equal(!expected[at], !actual[at]);
-            if (expected[at])
-                assert_memory_equal(&outputs[expected[at] - group->first_accepting],
-                                    &outputs[actual[at] - group->first_accepting], sizeof *outputs);
-            found += expected[at] != 0;
-        }
+        found += compare_stream(&tables.group[transport], sieves[i % 2], stream, length);
     }
     assert_true(found > STREAMS);
 }
@@ -123,7 +178,8 @@ int main(int count, char **arguments)
     static struct region image;
 
     if (count != 2 || !region_load(&image, arguments[1]) ||
-        nic_tables_open(&tables, image.start, image.size) || !sieves_make(&tables, &sieves))
+        nic_tables_open(&tables, image.start, image.size) || !sieves_make(&tables, &sieves[0]) ||
+        !sieves_make_narrow(&tables, &sieves[1]))
         return EXIT_FAILURE;
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
