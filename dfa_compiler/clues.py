@@ -23,6 +23,9 @@ _FEWEST_BYTES = 2
 _FEWEST_BYTES_BEHIND_A_FLOWBIT = 6
 """Shorter contents are in most bodies, so a flowbit, which the host can test, says more."""
 
+_LONGEST_WORD = 8
+"""A content no longer than this may be a word that most pages have."""
+
 
 class Clue(NamedTuple):
     """Bytes that every match needs, and how far into the body they can end."""
@@ -65,7 +68,20 @@ def clues_of(rule: Rule) -> list[Clue]:
     )
     if is_weak and any(use.verb is FlowbitVerb.IS_SET for use in rule.flowbits):
         return []
+    if not rule.payload and _rests_on_its_head(rule, clues):
+        return []
     return clues
+
+
+def _rests_on_its_head(rule: Rule, clues: list[Clue]) -> bool:
+    """Whether the host can rule it out for far more bodies than the clues would."""
+    settled = settled_buffers(rule)
+    return all(len(it.text) <= _LONGEST_WORD and it.latest >= IN_THE_BODY for it in clues) and any(
+        isinstance(test, Content) and test.fast_pattern
+        for number, tests in enumerate(rule.buffers)
+        if settled >> number & 1
+        for test in tests.tests
+    )
 
 
 def _contents(tests: Iterable[PayloadTest], cursor: int) -> Iterator[Clue]:

@@ -64,7 +64,7 @@ static int port_listed(weir_job_ptr job, const WEIR_MEM struct weir_span *ranges
     return !ranges->count;
 }
 
-/* A byte out of sight may yet come, or have been, as the rule wants: only a stream has those. */
+/* In a stream, a byte out of sight may be as the rule wants, unless it has left every window. */
 static int check_holds(weir_job_ptr job, const WEIR_MEM struct nic_check *check, uint32_t at)
 {
     uint32_t number = 0;
@@ -77,7 +77,7 @@ static int check_holds(weir_job_ptr job, const WEIR_MEM struct nic_check *check,
             uint32_t byte = weir_byte_at(job, at + i);
 
             if (byte == WEIR_NO_BYTE)
-                return (job->views & WEIR_VIEW_STREAM) != 0;
+                return job->views & WEIR_VIEW_STREAM && !WEIR_BEFORE(at + i, job->own->floor);
             number = number << 8 | byte;
         }
     }

@@ -14,10 +14,12 @@ from dfa_compiler.profile import NO_PROFILE, Profile
 RARE_BITS = 20
 """A literal less rare than this hits too often to be in the automaton without need."""
 
+FAIRLY_RARE_BITS = 13
+"""Enough for the content that a rule's author holds to be its rarest."""
+
 MOST_PROBED_OFFSETS = 4
 FURTHEST_PROBE = 4096
-MOST_PAYLOAD_CHECKS = 8
-CHECKS_FOR_A_CONTENT = 4
+MOST_PAYLOAD_CHECKS = 24
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +104,7 @@ def _payload_checks(placed: Placed, trigger: _Choice | None) -> list[Check]:
         # What the trigger has shown already, but for its case, comes last.
         seen = -len(trigger.excerpt.text)
         checks.sort(key=lambda check: seen <= check.offset and check.offset + check.width <= 0)
-    return checks[:CHECKS_FOR_A_CONTENT]
+    return checks
 
 
 def _reach(rule: Rule, tests: list[Placed], trigger: _Choice | None) -> int:
@@ -143,7 +145,7 @@ def plan_rule(rule: Rule, budget: Budget, profile: Profile = NO_PROFILE) -> Plan
     others = [
         other.excerpt.text
         for other in literals
-        if other.excerpt.bits >= RARE_BITS
+        if other.excerpt.bits >= (FAIRLY_RARE_BITS if other.content.fast_pattern else RARE_BITS)
         and other.excerpt.text != trigger
         and not checks[id(other.placed)]
     ]

@@ -1,6 +1,7 @@
 """Estimates how seldom some bytes occur in traffic, in bits of surprise."""
 
 import functools
+import itertools
 import string
 
 from dfa_compiler.profile import NO_PROFILE, Profile
@@ -20,10 +21,33 @@ _COMMON_TEXT = (
     b"return this. document. window. null true false string data the and that with from for "
     b"\xffSMB \xfeSMB \x16\x03\x01\x00 \x17\x03\x03"
 ).lower()
-_COMMON_RUNS = frozenset(_COMMON_TEXT[at : at + 3] for at in range(len(_COMMON_TEXT) - 2))
+
+# Prose and programs, in the same way.
+_COMMON_WORDS = (
+    b" about after all also any are been before but can could each first has have here into its "
+    b"may more most must new not now only other our out over should some such than their them then "
+    b"there these they time use used using was were what when where which will would you your "
+    b"-ation -ations -ing -ment -ness -able -ally -ence -ance -ities -ive -ous -ted -ter -ers "
+    b"account address append argument array attribute background base border break button case "
+    b"char check class client code color command config const control create default define delete "
+    b"description display element else error event exec file font form format get group header "
+    b"index info input item key label length line link list login mail margin message meta method "
+    b"mode name number object option padding page param password path port position prototype "
+    b"public query request response result search select service session set size source span "
+    b"start state status system table target test token type undefined update url user while "
+)
 
 _EXPECTED_BITS = 1.5
+_IN_A_RUN_BITS = 0.5
+_BITS_OF_THIRD_BYTE = {
+    text[at : at + 3]: bits
+    for text, bits in ((_COMMON_WORDS, 2.5), (_COMMON_TEXT, _EXPECTED_BITS))
+    for at in range(len(text) - 2)
+}
+
 _AMPLE_BITS = 36.0
+_ENDING_BYTES = 6
+_AMPLE_BITS_OF_AN_ENDING = 26.0
 
 
 def _bits_alone(byte: int) -> float:
@@ -45,10 +69,15 @@ _BITS_ALONE = tuple(_bits_alone(byte) for byte in range(256))
 def bits_of_each(text: bytes) -> list[float]:
     """The surprise of each byte of a folded text, given those before it."""
     bits = []
+    third = second = last = -1
     for at, byte in enumerate(text):
-        repeats = byte in text[max(at - 2, 0) : at] and (byte == text[at - 1] or byte == 0)
-        expected = repeats or (at >= 2 and text[at - 2 : at + 1] in _COMMON_RUNS)
-        bits.append(_EXPECTED_BITS if expected else _BITS_ALONE[byte])
+        if byte == last:
+            bits.append(_IN_A_RUN_BITS if byte == second else _EXPECTED_BITS)
+        elif byte == second and (byte == 0 or last == third):
+            bits.append(_EXPECTED_BITS)
+        else:
+            bits.append(_BITS_OF_THIRD_BYTE.get(text[at - 2 : at + 1]) or _BITS_ALONE[byte])
+        third, second, last = second, last, byte
     return bits
 
 
@@ -69,16 +98,25 @@ class Excerpt:
 def rarest_excerpt(pattern: bytes, most_bytes: int, profile: Profile = NO_PROFILE) -> Excerpt:
     text = pattern.lower()
     length = min(most_bytes, len(text))
-    bits = bits_of_each(text)
+    sums = list(itertools.accumulate(bits_of_each(text)))
 
-    def rarity(start: int, count: int) -> float:
-        end = start + min(count, length)
-        estimate = _BITS_ALONE[text[start]] + sum(bits[start + 1 : end])
-        return min(estimate, profile.bits(text[start:end])) if profile.size else estimate
+    def rarities(skipped: int, count: int) -> list[float]:
+        """Of that part of each excerpt."""
+        starts = range(skipped, skipped + len(text) - length + 1)
+        bits = [_BITS_ALONE[text[at]] + sums[at + count - 1] - sums[at] for at in starts]
+        if profile.size:
+            return list(map(min, bits, (profile.bits(text[at : at + count]) for at in starts)))
+        return bits
 
-    def merit(start: int) -> tuple[float, float]:
-        """Among those rare enough, a rare beginning keeps the automaton in its shallow states."""
-        return min(rarity(start, length), _AMPLE_BITS), rarity(start, 2) + rarity(start, 3)
-
-    start = max(range(len(text) - length + 1), key=merit)
-    return Excerpt(text[start : start + length], start, rarity(start, length))
+    whole = rarities(0, length)
+    enough = min(max(whole), _AMPLE_BITS)
+    starts = [start for start, bits in enumerate(whole) if bits >= enough]
+    start = starts[0]
+    if len(starts) > 1:
+        # A sieve goes by the ending, and a rare beginning keeps an automaton in its shallow states.
+        ending = rarities(max(length - _ENDING_BYTES, 0), min(length, _ENDING_BYTES))
+        beginning = rarities(0, min(length, 3))
+        start = max(
+            starts, key=lambda at: (min(ending[at], _AMPLE_BITS_OF_AN_ENDING), beginning[at])
+        )
+    return Excerpt(text[start : start + length], start, whole[start])
