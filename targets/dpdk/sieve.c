@@ -105,13 +105,19 @@ static BMI void sift(const struct sieve *sieve, struct weir_scan *scan,
 void sieves_scan(const struct sieve *sieves, struct weir_scan *scan,
                  const struct sieve_context *context, const uint8_t *bytes, uint32_t length)
 {
-    for (; sieves; sieves = sieves->next) {
 #ifdef __x86_64__
-        if (sieves->transitions == scan->transitions && !(sieves->direction & ~context->facts)) {
+    /* Whatever the facts, some sieve must serve: the lanes cannot go on from its state. */
+    uint32_t opposite =
+        context->facts & WEIR_FACT_TO_SERVER ? WEIR_FACT_TO_CLIENT : WEIR_FACT_TO_SERVER;
+
+    for (; sieves; sieves = sieves->next) {
+        if (sieves->transitions == scan->transitions && sieves->direction != opposite) {
             sift(sieves, scan, context, bytes, length);
             return;
         }
-#endif
     }
+#else
+    (void)sieves, (void)context;
+#endif
     weir_scan_lanes(scan, bytes, length);
 }
