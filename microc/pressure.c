@@ -14,6 +14,9 @@
 
 #define FLOW(job, handle) ((job)->engine->config.flows + (handle))
 #define WEIGHT(flow) ((flow)->sides[0].block_count + (flow)->sides[1].block_count)
+#define HAS_HOLE(flow)                                 \
+    ((flow)->sides[0].high != (flow)->sides[0].edge || \
+     (flow)->sides[1].high != (flow)->sides[1].edge)
 
 /* A body that is held for the host is no sign of disorder. */
 #define ALLOWANCE(flow) \
@@ -34,9 +37,9 @@ void weir_note_weight(weir_job_ptr job)
     weigh(job, job->message->flow);
 }
 
-/* Looks at the next few flows, until `holders` of them had blocks. Returns the one of those that
- * has been silent longest, or 0. */
-static uint32_t sweep(weir_job_ptr job, uint32_t holders)
+/* Looks at the next few flows, until `holders` of them had blocks, and a hole if that is wanted.
+ * Returns the one of those that has been silent longest, or 0. */
+static uint32_t sweep(weir_job_ptr job, uint32_t holders, int wants_hole)
 {
     uint32_t handle = job->engine->sweep_hand;
     uint32_t quietest = 0;
@@ -44,7 +47,7 @@ static uint32_t sweep(weir_job_ptr job, uint32_t holders)
 
     for (left = SWEEP_FLOWS; left && holders; left--) {
         handle = handle < job->engine->flows_made ? handle + 1 : 1;
-        if (!WEIGHT(FLOW(job, handle)))
+        if (!WEIGHT(FLOW(job, handle)) || (wants_hole && !HAS_HOLE(FLOW(job, handle))))
             continue;
         holders--;
         weigh(job, handle);
@@ -66,8 +69,7 @@ static void give_way(weir_job_ptr job, weir_flow_ptr flow, uint32_t allowance)
     weir_stream_trim(job, first, second);
     weir_stream_trim(job, second, first);
     if (WEIGHT(flow) > allowance) {
-        if (first->high != first->edge || second->high != second->edge ||
-            (first->flags | second->flags) & WEIR_SIDE_OWES ||
+        if (HAS_HOLE(flow) || (first->flags | second->flags) & WEIR_SIDE_OWES ||
             (WEIR_HAS_SCAN(first) && weir_lookout_holds(job, first)) ||
             (WEIR_HAS_SCAN(second) && weir_lookout_holds(job, second)))
             flow->flags |= WEIR_FLOW_FAULTY;
@@ -80,7 +82,7 @@ static void give_way(weir_job_ptr job, weir_flow_ptr flow, uint32_t allowance)
 
 void weir_free_an_idle_flow(weir_job_ptr job)
 {
-    weir_flow_ptr quietest = FLOW(job, sweep(job, HOLDERS_WHILE_CROWDED));
+    weir_flow_ptr quietest = FLOW(job, sweep(job, HOLDERS_WHILE_CROWDED, 0));
 
     if (ALLOWANCE(quietest) != ORDERLY_WEIGHT && weir_flow_is_idle(job, quietest))
         give_way(job, quietest, 0);
@@ -92,17 +94,21 @@ void weir_relieve_pressure(weir_job_ptr job)
     uint32_t pool = engine->config.block_count - 1;
     uint32_t spare = pool - engine->blocks_held;
     int is_exhausted = spare * 32 <= pool;
+    int blames_holes;
     weir_flow_ptr quietest;
     weir_flow_ptr heaviest;
 
     if (spare * 10 > pool)
         return;
-    quietest = FLOW(job, sweep(job, is_exhausted ? HOLDERS_WHEN_EXHAUSTED : HOLDERS_WHILE_CROWDED));
+    /* Many flows with a few early bytes each can fill the pool, though none is heavy. */
+    blames_holes = !is_exhausted && engine->blocks_early > pool / 4;
+    quietest = FLOW(job, sweep(job, is_exhausted ? HOLDERS_WHEN_EXHAUSTED : HOLDERS_WHILE_CROWDED,
+                               blames_holes));
     heaviest = FLOW(job, engine->heaviest_flow);
 
     /* An orderly flow in use pays only when there is no other kind and the pool is all but gone. */
     if (WEIGHT(heaviest) > ALLOWANCE(heaviest))
         give_way(job, heaviest, ALLOWANCE(heaviest));
-    else if (WEIGHT(quietest) && (is_exhausted || weir_flow_is_idle(job, quietest)))
+    else if (WEIGHT(quietest) && (is_exhausted || blames_holes || weir_flow_is_idle(job, quietest)))
         give_way(job, quietest, 0);
 }

@@ -22,7 +22,8 @@ struct weir_block {
     uint32_t previous;
     uint32_t next;
     /* Orderly streams never touch `present`, which says which early bytes have arrived. */
-    uint32_t has_early;
+    unsigned has_early : 1;
+    unsigned leap : 31; /* A block far ahead in the list, or 0. Blocks leave it from the front. */
     uint8_t bytes[WEIR_BLOCK_BYTES];
     uint32_t present[WEIR_BLOCK_BYTES / 32];
 };
@@ -195,6 +196,7 @@ struct weir_engine {
     uint32_t free_blocks;
     uint32_t blocks_made;
     uint32_t blocks_held;
+    uint32_t blocks_early;    /* Those with `has_early`. */
     uint32_t blocks_reserved; /* What the scans of bodies may come to hold. */
 
     /* Hints for choosing who gives way. A stale one costs only a worse choice. */

@@ -5,6 +5,8 @@
 
 #define BLOCK(job, number) ((job)->engine->config.blocks + (number))
 
+#define LEAP_BLOCKS 32u
+
 uint32_t weir_store_take_block(weir_job_ptr job)
 {
     weir_engine_ptr engine = job->engine;
@@ -39,6 +41,8 @@ static void free_first_block(weir_job_ptr job, weir_side_ptr side)
 
     side->first_block = block->next;
     side->block_count--;
+    if (block->has_early)
+        (void)weir_fetch_and_add(&job->engine->blocks_early, 0xffffffffu);
     if (block->next)
         BLOCK(job, block->next)->previous = 0;
     else
@@ -63,6 +67,30 @@ void weir_store_free_all(weir_job_ptr job, weir_side_ptr side)
         free_first_block(job, side);
 }
 
+/* Leaves leaps behind, or segments at chosen places would each cost a walk of the whole list. */
+static uint32_t walk_forward(weir_job_ptr job, uint32_t number, uint32_t at)
+{
+    weir_block_ptr start = BLOCK(job, number);
+    uint32_t steps = 0;
+
+    for (;;) {
+        weir_block_ptr block = BLOCK(job, number);
+
+        if (steps++ == LEAP_BLOCKS) {
+            start->leap = number;
+        } else if (block->leap && !WEIR_BEFORE(at, BLOCK(job, block->leap)->at)) {
+            number = block->leap;
+        } else if (!WEIR_BEFORE(at, BLOCK(job, block->next)->at)) {
+            number = block->next;
+            continue;
+        } else {
+            return number;
+        }
+        start = BLOCK(job, number);
+        steps = 0;
+    }
+}
+
 /* The last block that begins at or before `at`, or 0. Either end of the list takes no walk. */
 static uint32_t seek(weir_job_ptr job, uint32_t at)
 {
@@ -77,13 +105,11 @@ static uint32_t seek(weir_job_ptr job, uint32_t at)
     if (at - BLOCK(job, number)->at < WEIR_BLOCK_BYTES)
         return number;
 
-    number = side->cursor_block;
+    if (!WEIR_BEFORE(at + LEAP_BLOCKS * WEIR_BLOCK_BYTES, BLOCK(job, side->cursor_block)->at))
+        number = side->cursor_block;
     while (WEIR_BEFORE(at, BLOCK(job, number)->at))
         number = BLOCK(job, number)->previous;
-    while (!WEIR_BEFORE(at, BLOCK(job, BLOCK(job, number)->next)->at))
-        number = BLOCK(job, number)->next;
-    side->cursor_block = number;
-    return number;
+    return side->cursor_block = walk_forward(job, number, at);
 }
 
 static weir_block_ptr find_block(weir_job_ptr job, uint32_t at)
@@ -104,7 +130,7 @@ static weir_block_ptr add_block(weir_job_ptr job, uint32_t at)
     if (!number)
         return 0;
     block->at = at - WEIR_BLOCK_OFFSET(side, at);
-    block->has_early = 0;
+    block->has_early = block->leap = 0;
     block->previous = previous;
     block->next = *link;
     *link = number;
@@ -148,12 +174,14 @@ static uint32_t count_run(weir_block_ptr block, uint32_t at, uint32_t most, int 
     return WEIR_MIN(run, most);
 }
 
-static void mark_present(weir_block_ptr block, uint32_t at, uint32_t length)
+static void mark_present(weir_job_ptr job, weir_block_ptr block, uint32_t at, uint32_t length)
 {
     uint32_t first = at - block->at;
 
-    if (!block->has_early)
+    if (!block->has_early) {
         weir_zero(block->present, sizeof block->present);
+        (void)weir_fetch_and_add(&job->engine->blocks_early, 1);
+    }
     block->has_early = 1;
     while (length) {
         uint32_t bits = WEIR_MIN(length, 32 - first % 32);
@@ -226,7 +254,7 @@ int weir_store_payload(weir_job_ptr job)
                 continue;
             }
             run = count_run(block, at, run, 0);
-            mark_present(block, at, run);
+            mark_present(job, block, at, run);
             side->high = WEIR_LATER(side->high, at + run);
         }
         weir_copy(block->bytes + (at - block->at),
@@ -255,7 +283,7 @@ void weir_store_make_early(weir_job_ptr job)
     while (at != job->own->edge) {
         uint32_t run = WEIR_MIN(WEIR_STORE_RUN(job, at), job->own->edge - at);
 
-        mark_present(find_block(job, at), at, run);
+        mark_present(job, find_block(job, at), at, run);
         at += run;
     }
 }

@@ -16,6 +16,7 @@ engine_test_sources = [
     'host_link_test.c',
     'main.c',
     'platform.c',
+    'pressure_test.c',
     'report_test.c',
     'rig.c',
     'scan_test.c',

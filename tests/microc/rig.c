@@ -79,9 +79,19 @@ static uint32_t list_length(uint32_t block)
     return length;
 }
 
+static uint32_t early_blocks(uint32_t block)
+{
+    uint32_t count = 0;
+
+    for (; block; block = engine.config.blocks[block].next)
+        count += engine.config.blocks[block].has_early;
+    return count;
+}
+
 void stop_engine(void)
 {
     uint32_t held = 0;
+    uint32_t early = 0;
 
     for (uint32_t handle = 1; handle <= engine.flows_made; handle++) {
         const struct weir_flow *flow = &engine.config.flows[handle];
@@ -90,9 +100,10 @@ void stop_engine(void)
         for (int side = 0; side < 2; side++) {
             CHECK(list_length(flow->sides[side].first_block) == flow->sides[side].block_count);
             held += flow->sides[side].block_count + (flow->sides[side].scan != 0);
+            early += early_blocks(flow->sides[side].first_block);
         }
     }
-    CHECK(held == engine.blocks_held);
+    CHECK(held == engine.blocks_held && early == engine.blocks_early);
     CHECK(held + list_length(engine.free_blocks) == engine.blocks_made);
     free(engine.config.buckets);
     free(engine.config.flows);

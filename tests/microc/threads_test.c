@@ -168,7 +168,7 @@ static void churn(void)
 TEST(threads_survive_flows_being_reclaimed_and_emptied_under_them)
 {
     for (enum mode mode = TAP; mode <= INLINE; mode++) {
-        start_engine(mode, 1, 8);
+        start_engine(mode, 1, 4);
         run_threads(THREADS, churn);
         CHECK(COUNTED(FLOWS_RECLAIMED));
         CHECK(COUNTED(STREAMS_GAVE_WAY));
