@@ -287,9 +287,17 @@ int weir_lookout_is_due(weir_job_ptr job, weir_side_ptr side)
     return !scan->is_asked_for && (HOLDS(scan) || scan->phase == QUIET);
 }
 
-int weir_lookout_holds(weir_job_ptr job, weir_side_ptr side)
+/* A side without a scan names block 0. */
+uint32_t weir_lookout_reserved(weir_job_ptr job, weir_flow_ptr flow)
 {
-    return HOLDS(SCAN(job, side));
+    return SCAN(job, flow->sides)->reserved + SCAN(job, flow->sides + 1)->reserved;
+}
+
+int weir_lookout_is_at_risk(weir_job_ptr job)
+{
+    scan_ptr scan = SCAN(job, job->own);
+
+    return job->own->block_count > scan->reserved + WEIR_ORDERLY_BLOCKS && HOLDS(scan);
 }
 
 uint32_t weir_lookout_keep(weir_job_ptr job, weir_side_ptr side, uint32_t keep)

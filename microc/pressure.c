@@ -17,18 +17,17 @@
 #define HAS_HOLE(flow)                                 \
     ((flow)->sides[0].high != (flow)->sides[0].edge || \
      (flow)->sides[1].high != (flow)->sides[1].edge)
+#define RESERVED(job, flow) (WEIR_SCANS_FOR_PARSERS ? weir_lookout_reserved(job, flow) : 0)
 
 /* A body that is held for the host is no sign of disorder. */
-#define ALLOWANCE(flow) \
-    (ORDERLY_WEIGHT +   \
-     (WEIR_HAS_SCAN((flow)->sides) || WEIR_HAS_SCAN((flow)->sides + 1) ? WEIR_SCAN_BLOCKS : 0))
+#define IS_HEAVY(job, flow) (WEIGHT(flow) > ORDERLY_WEIGHT + RESERVED(job, flow))
 
 static void weigh(weir_job_ptr job, uint32_t handle)
 {
-    uint32_t weight = WEIGHT(FLOW(job, handle));
+    weir_flow_ptr flow = FLOW(job, handle);
 
-    if (weight > ORDERLY_WEIGHT && weight > ALLOWANCE(FLOW(job, handle)) &&
-        weight > WEIGHT(FLOW(job, job->engine->heaviest_flow)))
+    if (WEIGHT(flow) > ORDERLY_WEIGHT && IS_HEAVY(job, flow) &&
+        WEIGHT(flow) > WEIGHT(FLOW(job, job->engine->heaviest_flow)))
         job->engine->heaviest_flow = handle;
 }
 
@@ -38,28 +37,35 @@ void weir_note_weight(weir_job_ptr job)
 }
 
 /* Looks at the next few flows, until `holders` of them had blocks, and a hole if that is wanted.
- * Returns the one of those that has been silent longest, or 0. */
-static uint32_t sweep(weir_job_ptr job, uint32_t holders, int wants_hole)
+ * Returns the one of those that has been silent longest, or flow 0. */
+static weir_flow_ptr sweep(weir_job_ptr job, uint32_t holders, int wants_hole)
 {
     uint32_t handle = job->engine->sweep_hand;
-    uint32_t quietest = 0;
+    weir_flow_ptr quietest = FLOW(job, 0);
     uint32_t left;
 
     for (left = SWEEP_FLOWS; left && holders; left--) {
+        weir_flow_ptr flow;
+
         handle = handle < job->engine->flows_made ? handle + 1 : 1;
-        if (!WEIGHT(FLOW(job, handle)) || (wants_hole && !HAS_HOLE(FLOW(job, handle))))
+        flow = FLOW(job, handle);
+        if (!WEIGHT(flow))
+            continue;
+        weigh(job, handle);
+        /* The host has never seen a held body. Those are bounded, so others can always pay. */
+        if (!weir_flow_is_idle(job, flow) &&
+            (RESERVED(job, flow) || (wants_hole && !HAS_HOLE(flow))))
             continue;
         holders--;
-        weigh(job, handle);
-        if (!quietest || WEIR_BEFORE(FLOW(job, handle)->last_seen, FLOW(job, quietest)->last_seen))
-            quietest = handle;
+        if (quietest == FLOW(job, 0) || WEIR_BEFORE(flow->last_seen, quietest->last_seen))
+            quietest = flow;
     }
     job->engine->sweep_hand = handle;
     return quietest;
 }
 
-/* Empties the flow, unless freeing what it no longer needs brings it down to `allowance`. */
-static void give_way(weir_job_ptr job, weir_flow_ptr flow, uint32_t allowance)
+/* Empties the flow. One chosen for its weight may instead free what it no longer needs. */
+static void give_way(weir_job_ptr job, weir_flow_ptr flow, int for_its_weight)
 {
     weir_side_ptr first = &flow->sides[0];
     weir_side_ptr second = &flow->sides[1];
@@ -68,10 +74,9 @@ static void give_way(weir_job_ptr job, weir_flow_ptr flow, uint32_t allowance)
         return;
     weir_stream_trim(job, first, second);
     weir_stream_trim(job, second, first);
-    if (WEIGHT(flow) > allowance) {
+    if (for_its_weight ? IS_HEAVY(job, flow) : WEIGHT(flow)) {
         if (HAS_HOLE(flow) || (first->flags | second->flags) & WEIR_SIDE_OWES ||
-            (WEIR_HAS_SCAN(first) && weir_lookout_holds(job, first)) ||
-            (WEIR_HAS_SCAN(second) && weir_lookout_holds(job, second)))
+            RESERVED(job, flow))
             flow->flags |= WEIR_FLOW_FAULTY;
         weir_stream_forget(job, first);
         weir_stream_forget(job, second);
@@ -80,13 +85,15 @@ static void give_way(weir_job_ptr job, weir_flow_ptr flow, uint32_t allowance)
     weir_clear_bits(&flow->locks, WEIR_BOTH_SIDES);
 }
 
+#if WEIR_SCANS_FOR_PARSERS
 void weir_free_an_idle_flow(weir_job_ptr job)
 {
-    weir_flow_ptr quietest = FLOW(job, sweep(job, HOLDERS_WHILE_CROWDED, 0));
+    weir_flow_ptr quietest = sweep(job, HOLDERS_WHILE_CROWDED, 0);
 
-    if (ALLOWANCE(quietest) != ORDERLY_WEIGHT && weir_flow_is_idle(job, quietest))
+    if (RESERVED(job, quietest))
         give_way(job, quietest, 0);
 }
+#endif
 
 void weir_relieve_pressure(weir_job_ptr job)
 {
@@ -102,13 +109,13 @@ void weir_relieve_pressure(weir_job_ptr job)
         return;
     /* Many flows with a few early bytes each can fill the pool, though none is heavy. */
     blames_holes = !is_exhausted && engine->blocks_early > pool / 4;
-    quietest = FLOW(job, sweep(job, is_exhausted ? HOLDERS_WHEN_EXHAUSTED : HOLDERS_WHILE_CROWDED,
-                               blames_holes));
+    quietest =
+        sweep(job, is_exhausted ? HOLDERS_WHEN_EXHAUSTED : HOLDERS_WHILE_CROWDED, blames_holes);
     heaviest = FLOW(job, engine->heaviest_flow);
 
     /* An orderly flow in use pays only when there is no other kind and the pool is all but gone. */
-    if (WEIGHT(heaviest) > ALLOWANCE(heaviest))
-        give_way(job, heaviest, ALLOWANCE(heaviest));
+    if (IS_HEAVY(job, heaviest))
+        give_way(job, heaviest, 1);
     else if (WEIGHT(quietest) && (is_exhausted || blames_holes || weir_flow_is_idle(job, quietest)))
         give_way(job, quietest, 0);
 }

@@ -16,7 +16,7 @@
 
 #define WEIR_BLOCK_BYTES 1024u
 
-/* A stretch of one stream, in a list sorted by position. Block 0 stands for none. */
+/* A stretch of one stream, in a list sorted by position. Block 0 is none, and stays zeroed. */
 struct weir_block {
     uint32_t at;
     uint32_t previous;

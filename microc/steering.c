@@ -108,6 +108,8 @@ static int is_wanted(weir_job_ptr job, int takes_all)
         message->facts |= WEIR_FACT_STREAM_END;
         return takes_all || own->flags & WEIR_SIDE_FOLLOWED;
     }
+    if (WEIR_HAS_SCAN(own) && weir_lookout_is_at_risk(job))
+        return 1;
     if (own->flags & WEIR_SIDE_SKIPPING && WEIR_BEFORE(own->wanted_from, own->edge))
         own->flags &= ~WEIR_SIDE_SKIPPING;
     /* The host would only keep these bytes until the peer speaks. After a gap it detects anew. */

@@ -27,7 +27,7 @@ static struct packet send_piece(uint32_t number)
 /* The NIC holds the first pieces of a body. */
 static void begin(enum mode mode, uint32_t blocks, uint32_t pieces)
 {
-    start_engine(mode, 4, blocks);
+    start_engine(mode, 64, blocks);
     c = connect_from(1000, 0xfffffff0u);
     answer(send_text(&c, CLIENT, 0, "SSH-"), false);
     answer(send_filler(&c, SERVER, 0, HEAD), true);
@@ -122,4 +122,32 @@ TEST(a_body_spills_over_when_the_store_runs_short)
     struct packet next = send_piece(4);
     engine.blocks_held -= 228;
     CHECK(brings_pieces(next, 4));
+}
+
+TEST(a_silent_body_outlasts_a_crowd_that_exhausts_the_store)
+{
+    for (enum mode mode = TAP; mode <= INLINE; mode++) {
+        begin(mode, 100, 4);
+        for (uint16_t port = 2000; port < 2100; port++) {
+            struct connection other = connect_from(port, 1);
+
+            clock_seconds++;
+            send_filler(&other, CLIENT, 0, 2 * PIECE);
+        }
+        CHECK(COUNTED(STREAMS_GAVE_WAY) > 50 && !COUNTED(NOT_STORED));
+        CHECK(brings_pieces(send_piece(4), 4));
+    }
+}
+
+TEST(a_body_is_handed_over_before_early_bytes_make_its_flow_heavy)
+{
+    uint32_t number = 5;
+    struct packet early;
+
+    begin(TAP, 256, 4);
+    while (!is_suspect(early = send_piece(number)))
+        CHECK(++number < 30);
+    CHECK(!engine.heaviest_flow && brings_pieces(early, 4));
+    answer(early, true);
+    CHECK(!is_suspect(send_piece(number + 1)));
 }

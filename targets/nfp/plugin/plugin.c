@@ -13,6 +13,7 @@ void pif_plugin_init_master(void)
     weir_zero(&weir_engine, sizeof weir_engine);
     weir_zero(weir_buckets, sizeof weir_buckets);
     weir_zero(weir_flows, sizeof weir_flows);
+    weir_zero(weir_blocks, sizeof(struct weir_block));
     CONFIG.buckets = weir_buckets;
     CONFIG.bucket_mask = WEIR_BUCKETS - 1;
     CONFIG.flows = weir_flows;
