@@ -6,6 +6,7 @@ subdir('smb')
 subdir('ssh')
 subdir('tls')
 host_sources += files(
+  'crowding.c',
   'detection.c',
   'expansion.c',
   'doubt.c',

@@ -17,6 +17,8 @@ void sessions_open(struct sessions *all, struct inspector *inspector, struct cou
 {
     *all = (struct sessions){.inspector = inspector, .counters = counters};
     TAILQ_INIT(&all->by_age);
+    for (unsigned i = 0; i < WEIGHT_CLASSES; i++)
+        TAILQ_INIT(&all->classes[i].by_age);
 }
 
 struct session *session_open(struct sessions *all)
@@ -34,6 +36,7 @@ static void retire(struct session *session)
 {
     feeding_release(session);
     doubt_close(session);
+    crowding_remove(session);
     session->is_finished = true;
     TAILQ_REMOVE(&session->all->by_age, session, by_age);
 }
@@ -82,13 +85,11 @@ void session_close(struct session *session)
 static void make_room(struct session *session)
 {
     struct sessions *all = session->all;
-    const struct allowance *memory = &all->counters->memory.parsers;
 
     TAILQ_REMOVE(&all->by_age, session, by_age);
     TAILQ_INSERT_TAIL(&all->by_age, session, by_age);
-    while (10 * memory->used > 9 * memory->size && TAILQ_FIRST(&all->by_age) != session) {
-        struct session *oldest = TAILQ_FIRST(&all->by_age);
-
+    crowding_weigh(session);
+    for (struct session *oldest; (oldest = crowding_choose(all)) && oldest != session;) {
         finish(oldest);
         oldest->is_starved = true;
         all->counters->parsers_starved++;
@@ -222,6 +223,7 @@ static void parse(struct session *session, struct suspect *suspect, struct windo
         feeding_reset(session);
     inspector_finish(session->all->inspector);
 
+    crowding_weigh(session);
     session->last = *suspect;
     session->last.frame = NULL;
     session->last.frame_length = session->last.header.payload_length = 0;

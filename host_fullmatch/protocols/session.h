@@ -5,6 +5,7 @@
 #include <sys/queue.h>
 
 #include "host_fullmatch/counters.h"
+#include "host_fullmatch/protocols/crowding.h"
 #include "host_fullmatch/protocols/parser.h"
 #include "host_fullmatch/protocols/pool.h"
 #include "host_fullmatch/reserve.h"
@@ -19,6 +20,7 @@ struct sessions {
     struct pool pool;
     struct reserve for_bombs;
     TAILQ_HEAD(, session) by_age;
+    struct weight_class classes[WEIGHT_CLASSES];
 };
 
 void sessions_open(struct sessions *all, struct inspector *inspector, struct counters *counters);

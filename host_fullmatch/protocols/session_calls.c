@@ -78,6 +78,7 @@ void *session_resize(struct session *session, void *memory, size_t size)
 
     if (resized) {
         allowance_change(allowance, before, pool_size_of(resized));
+        session->bytes += pool_size_of(resized) - before;
     } else if (!session->is_starved) {
         session->is_starved = true;
         all->counters->parsers_starved++;
@@ -95,6 +96,7 @@ void *session_allocate(struct session *session, size_t size)
 void session_free(struct session *session, void *memory)
 {
     allowance_change(&session->all->counters->memory.parsers, pool_size_of(memory), 0);
+    session->bytes -= pool_size_of(memory);
     pool_free(&session->all->pool, memory);
 }
 

@@ -39,6 +39,9 @@ struct session_side {
 
 struct session {
     TAILQ_ENTRY(session) by_age; /* Linked while it may hold memory. */
+    TAILQ_ENTRY(session) in_class;
+    size_t bytes;
+    size_t weighed_bytes; /* What its class knows of, or 0 while it is in none. */
     struct sessions *all;
     struct suspect *suspect; /* The one being inspected. */
     struct suspect last;     /* Stands in for a frame when the flow ends without one. */
