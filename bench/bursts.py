@@ -3,7 +3,6 @@
 Checksums are left 0, and the frames' times are those of a full link of 1 Gbit/s.
 """
 
-import heapq
 import itertools
 import struct
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,7 +19,7 @@ MORE_FRAGMENTS = 0x2000
 
 _FILE_HEADER = struct.pack("<IHH4I", 0xA1B2C3D4, 2, 4, 0, 0, 262144, 1)
 _RECORD = struct.Struct("<4I")
-_START_MICROSECONDS = 1_700_000_000 * 10**6
+_START_SECONDS = 1_700_000_000
 _BYTES_IN_A_MICROSECOND = 125
 _BURST_BYTES = 16 << 10
 _LINK_HEADER = bytes.fromhex("020000000002 020000000001 0800")
@@ -105,36 +104,12 @@ def repeat(turns: Iterable[Turn], first_client: str, clients: int) -> Iterator[B
             yield Burst(rows, starts)
 
 
-def read_bursts(capture: Path, most_bytes: int) -> list[Burst]:
-    """The start of a pcap file that Weir or a benchmark wrote."""
-    data = np.fromfile(capture, np.uint8, most_bytes, offset=len(_FILE_HEADER))
-    bursts, starts, first, at = [], [], 0, 0
-    while at + _RECORD.size <= len(data):
-        starts.append(at - first)
-        at += _RECORD.size + _RECORD.unpack_from(data.data, at)[2]
-        if at == len(data) or first + _BURST_BYTES <= at < len(data):
-            bursts.append(Burst(data[np.newaxis, first:at], starts))
-            starts, first = [], at
-    return bursts
-
-
-def interleave(*sources: Sequence[Burst]) -> Iterator[Burst]:
-    """Spreads each source evenly over the whole."""
-
-    def by_progress(bursts: Sequence[Burst]) -> Iterator[tuple[float, Burst]]:
-        ends = list(itertools.accumulate(burst.frame_bytes for burst in bursts))
-        return zip((end / ends[-1] for end in ends), bursts, strict=True)
-
-    merged = heapq.merge(*map(by_progress, sources), key=lambda pair: pair[0])
-    return (burst for _, burst in merged)
-
-
-def write_bursts(path: Path, bursts: Iterable[Burst]) -> Path:
-    sent = 0
+def write_bursts(path: Path, bursts: Iterable[Burst], delay_seconds: int = 0) -> Path:
+    start, sent = (_START_SECONDS + delay_seconds) * 10**6, 0
     with path.open("wb", buffering=1 << 20) as file:
         file.write(_FILE_HEADER)
         for burst in bursts:
-            time = divmod(_START_MICROSECONDS + sent // _BYTES_IN_A_MICROSECOND, 10**6)
+            time = divmod(start + sent // _BYTES_IN_A_MICROSECOND, 10**6)
             _fill(burst.rows, burst.starts, np.array(time, "<u4").view(np.uint8))
             file.write(burst.rows.data)
             sent += burst.frame_bytes

@@ -18,10 +18,15 @@ drop http any any -> any any (msg:"In a body"; file.data; content:"an exploit"; 
 drop udp any any -> any any (msg:"In fragments"; content:"a broken promise"; sid:9000004;)
 drop ip any any -> any any (msg:"By a regex"; content:"tangle:"; \
     pcre:"/tangle:(x+x+)+(y)\2/"; sid:9000005;)
-alert ip any any -> any any (msg:"Noise"; content:"noisy!"; sid:9000006;)
-"""
-ATTACK_SIDS = range(9000001, 9000006)
-NOISE_SID = 9000006
+drop http any any -> any any (msg:"In a later request"; http.uri; content:"/sequel"; sid:9000006;)
+alert ip any any -> any any (msg:"Noise"; content:"noisy!"; sid:9000007;)
+""" + "".join(
+    'alert http any any -> any any (msg:"Undecided"; http.uri; content:"/tempting"; fast_pattern; '
+    f'http.user_agent; content:"agent {sid}"; sid:{sid};)\n'
+    for sid in range(9000100, 9000200)
+)
+ATTACK_SIDS = range(9000001, 9000007)
+NOISE_SID = 9000007
 
 ATTACKERS, INNOCENTS, FLOODERS = "172.16.0.0", "172.17.0.0", "11.0.0.0"
 BYSTANDERS = 20
@@ -39,16 +44,12 @@ class Flood:
     turns: Sequence[Turn]
     counter: str
     """Where stats.json tells of it."""
-    pool: str
-    """The one that it takes from."""
+    pool: str | None = None
+    """The one that it fills."""
 
     def count_in(self, stats: Mapping[str, Any]) -> int:
         section, name = self.counter.split(".")
         return int(stats[section][name])
-
-    @property
-    def bytes_for_a_client(self) -> int:
-        return sum(len(frame) for turn in self.turns for frame in turn)
 
     def bursts(self, clients: int) -> Iterator[Burst]:
         return repeat(self.turns, FLOODERS, clients)
@@ -66,11 +67,11 @@ def _bystander(*, is_guilty: bool) -> tuple[Turn, Turn]:
     def spelled(word: bytes) -> bytes:
         return word if is_guilty else word[:-1] + b"_"
 
-    raw, head, body, tangle = (Dialogue(_PORT + n) for n in range(4))
+    flows = raw, head, body, tangle, later = [Dialogue(_PORT + n) for n in range(5)]
     response = _response(gzip.compress(b"<p>Here is " + spelled(b"an exploit"), mtime=0))
     whole = datagram(_PORT, spelled(b"a broken promise"))
     before = [
-        *itertools.chain(*(each.handshake() for each in (raw, head, body, tangle))),
+        *itertools.chain(*(each.handshake() for each in flows)),
         # Once neither side has shown a protocol, the host has none of the stream's bytes.
         raw.ask(b"\0" * 100),
         raw.answer(b"\0" * 100),
@@ -79,12 +80,15 @@ def _bystander(*, is_guilty: bool) -> tuple[Turn, Turn]:
         body.ask(_REQUEST),
         body.answer(response[:-16]),
         tangle.ask(b"\0tangle:xxx"),
+        later.ask(_REQUEST),
+        later.answer(b"HTTP/1.1 204 No Content\r\n\r\n"),
     ]
     after = [
         raw.ask(spelled(b"tack")),
         head.ask(spelled(b"uder") + b"\r\n\r\n"),
         body.answer(response[-16:]),
         tangle.ask(spelled(b"xyy")),
+        later.ask(_REQUEST.replace(b"/", spelled(b"/sequel"), 1)),
         ip_frame(UDP, whole[:16], fragment=MORE_FRAGMENTS),
         ip_frame(UDP, whole[16:], fragment=16 // 8),
     ]
@@ -126,6 +130,12 @@ def _unfinished_body() -> bytes:
     return _response(gzip.compress(b"".join(pieces), compresslevel=1, mtime=0))[:-1]
 
 
+def _undecided_request() -> list[Turn]:
+    """Its URI fits many rules, which then wait for the headers."""
+    flow = Dialogue(80)
+    return [[*flow.handshake(), flow.ask(b"GET /tempting HTTP/1.1\r\n")]]
+
+
 def _datagrams(payload: bytes) -> list[Turn]:
     return [[ip_frame(UDP, datagram(_PORT, payload))]] * 100
 
@@ -150,6 +160,9 @@ BOMBS = Flood("Decompression bombs", _download(_bomb()), "host.bombs_given_up", 
 UNFINISHED = Flood(
     "Unfinished gzip bodies", _download(_unfinished_body()), "host.parsers_starved", "parsers"
 )
-BACKTRACKING = Flood("Backtracking", _datagrams(_TANGLE), "host.regex_limits", "flows")
-CANDIDATES = Flood("Candidates", _datagrams(b"tangle:"), "host.candidates", "flows")
-ALERTS = Flood("Alerts", _datagrams(b"noisy!"), "host.alerts", "flows")
+UNDECIDED = Flood(
+    "Requests that 100 rules wait for", _undecided_request(), "host.parsers_starved", "leads"
+)
+BACKTRACKING = Flood("Backtracking", _datagrams(_TANGLE), "host.regex_limits")
+CANDIDATES = Flood("Candidates", _datagrams(b"tangle:"), "host.candidates")
+ALERTS = Flood("Alerts", _datagrams(b"noisy!"), "host.alerts")

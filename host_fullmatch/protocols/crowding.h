@@ -1,5 +1,5 @@
-/* Chooses who gives way when the parsers' memory is crowded. Sessions are classed by what they
- * hold, so that a flood of one kind starves only its own kind. */
+/* Chooses who gives way when the memory for parsers or leads is crowded. Sessions are classed by
+ * what they hold, so that a flood of one kind starves only its own kind. */
 #ifndef WEIR_HOST_CROWDING_H
 #define WEIR_HOST_CROWDING_H
 

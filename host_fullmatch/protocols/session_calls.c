@@ -14,18 +14,25 @@ static void swap_endpoints(struct suspect *suspect)
     suspect->destination = source;
 }
 
+static size_t all_lead_bytes(const struct session *session)
+{
+    return session->all->counters->memory.leads.used;
+}
+
 void session_inspect(struct session *session, struct transaction *transaction, unsigned direction,
                      uint32_t stage)
 {
     struct suspect *suspect = session->suspect;
     uint16_t facts = suspect->header.facts;
     bool is_peers = (direction ^ session->reversed) != direction_of(&suspect->header);
+    size_t before = all_lead_bytes(session);
 
     if (is_peers)
         swap_endpoints(suspect);
     suspect->header.facts =
         (facts & ~DIRECTION_FACTS) | (direction ? WEIR_FACT_TO_CLIENT : WEIR_FACT_TO_SERVER);
     inspector_transaction(session->all->inspector, session->parser, transaction, direction, stage);
+    session->lead_bytes += all_lead_bytes(session) - before;
     suspect->header.facts = facts;
     if (is_peers)
         swap_endpoints(suspect);
@@ -33,7 +40,10 @@ void session_inspect(struct session *session, struct transaction *transaction, u
 
 void session_close_transaction(struct session *session, struct transaction *transaction)
 {
+    size_t before = all_lead_bytes(session);
+
     inspector_close_transaction(session->all->inspector, transaction);
+    session->lead_bytes -= before - all_lead_bytes(session);
 }
 
 void session_skip(struct session *session, unsigned direction, uint64_t count)

@@ -41,6 +41,7 @@ struct session {
     TAILQ_ENTRY(session) by_age; /* Linked while it may hold memory. */
     TAILQ_ENTRY(session) in_class;
     size_t bytes;
+    size_t lead_bytes;    /* What the inspector keeps for its transactions. */
     size_t weighed_bytes; /* What its class knows of, or 0 while it is in none. */
     struct sessions *all;
     struct suspect *suspect; /* The one being inspected. */

@@ -1,5 +1,7 @@
 """Each flood, within small bounds and under caps on memory and time."""
 
+import os
+import re
 import subprocess
 from collections import Counter
 from ipaddress import IPv4Address
@@ -7,7 +9,7 @@ from ipaddress import IPv4Address
 import pytest
 
 from bench import floods
-from bench.bursts import write_bursts
+from bench.bursts import repeat, write_bursts
 from tests.support.engines import compile_rules, read_stats
 from tests.support.pcap import read_pcap
 
@@ -33,6 +35,7 @@ FLOODS = {
     "fragments": (floods.FRAGMENTS, 150_000, 149_000),
     "bombs": (floods.BOMBS, 1000, 600),
     "unfinished": (floods.UNFINISHED, 1200, 1000),
+    "undecided": (floods.UNDECIDED, 3000, 1000),
     "backtracking": (floods.BACKTRACKING, 100, 10_000),
     "candidates": (floods.CANDIDATES, 200, 20_000),
     "alerts": (floods.ALERTS, 200, 20_000),
@@ -96,3 +99,36 @@ def test_what_is_given_up_is_dropped_even_when_failing_open(run):
     stats, sent, forwarded = run(bursts, "--ips", "--host-failure=open")
     given_up = stats["host"]["bombs_given_up"] + stats["host"]["regex_limits"]
     assert len(sent) - len(forwarded) == given_up > 100
+
+
+def write_waves(folder, count):
+    """Each has every flood, from new clients, and comes when the flows before it are idle."""
+    folder.mkdir()
+    for wave in range(count):
+        bursts = (
+            burst
+            for number, (flood, clients, _) in enumerate(FLOODS.values())
+            for burst in repeat(flood.turns, f"11.{wave}.{16 * number}.0", 1 + clients // 100)
+        )
+        write_bursts(folder / f"{wave:02}.pcap", bursts, delay_seconds=1000 * wave)
+    return folder
+
+
+def test_ten_times_the_capture_takes_no_more_heap(weir_command, bundle, tmp_path):
+    # glibc's own profiler prints the exact peak.
+    profiler = {"LD_PRELOAD": "libmemusage.so", "MEMUSAGE_PROG_NAME": "weir-dpdk"}
+
+    def peak_bytes(waves):
+        capture = write_waves(tmp_path / str(waves), waves)
+        command = [weir_command, "run", "-S", bundle, "-r", capture, "-l", tmp_path, "-k", "none"]
+        done = subprocess.run(
+            [*command, "--max-flows=960", "--parser-mib=1", "--host-mib=1", "--ips"],
+            env=os.environ | profiler,
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        assert read_stats(tmp_path)["host"]["alerts"] == 300 * waves
+        return int(re.search(r"heap peak: (\d+)", done.stderr)[1])
+
+    assert peak_bytes(20) < peak_bytes(2) + MIB // 2
