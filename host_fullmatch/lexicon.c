@@ -154,10 +154,15 @@ static size_t start_count(const struct shelf *shelf)
     return shelf->bloom.width ? ((size_t)1 << shelf->bloom.order) / WORDS_IN_A_BUCKET + 1 : 0;
 }
 
+static size_t glimpse_count(const struct shelf *shelf)
+{
+    return (size_t)shelf->count + GLIMPSES_AT_ONCE;
+}
+
 static size_t tables_size(const struct shelf *shelf)
 {
     size_t size = filter_size(shelf) + shelf->count * sizeof(struct entry) +
-                  start_count(shelf) * sizeof(uint32_t);
+                  glimpse_count(shelf) * sizeof(uint64_t) + start_count(shelf) * sizeof(uint32_t);
     return RTE_ALIGN_CEIL(size, RTE_CACHE_LINE_SIZE);
 }
 
@@ -198,6 +203,16 @@ static void plan_volume(struct volume *volume, const struct db_image *db, struct
     }
 }
 
+static void order_buckets(struct shelf *shelf)
+{
+    qsort_r(shelf->entries, shelf->count, sizeof *shelf->entries, by_bucket_then_reach, shelf);
+    for (uint32_t bucket = 0, start = 0; bucket < start_count(shelf); bucket++) {
+        uint32_t entries = shelf->starts[bucket];
+        shelf->starts[bucket] = start;
+        start += entries;
+    }
+}
+
 static void fill_shelf(struct shelf *shelf, void *tables, const struct db_image *db,
                        const struct census *census, struct weir_span literals)
 {
@@ -206,18 +221,18 @@ static void fill_shelf(struct shelf *shelf, void *tables, const struct db_image 
     else
         shelf->nibbles = tables;
     shelf->entries = RTE_PTR_ADD(tables, filter_size(shelf));
-    shelf->starts = (uint32_t *)(shelf->entries + shelf->count);
+    shelf->glimpses = (uint64_t *)(shelf->entries + shelf->count);
+    shelf->starts = (uint32_t *)(shelf->glimpses + glimpse_count(shelf));
     shelf->count = 0;
     DB_EACH (literal, db, literal, literals)
         if (shelf->kinds >> kind_of(db, literal) & 1)
             add_entries(shelf, db, census, literal);
-    if (shelf->nibbles)
-        return;
-    qsort_r(shelf->entries, shelf->count, sizeof *shelf->entries, by_bucket_then_reach, shelf);
-    for (uint32_t bucket = 0, start = 0; bucket < start_count(shelf); bucket++) {
-        uint32_t entries = shelf->starts[bucket];
-        shelf->starts[bucket] = start;
-        start += entries;
+    if (!shelf->nibbles)
+        order_buckets(shelf);
+    for (uint32_t i = 0; i < shelf->count; i++) {
+        struct weir_span text = db->literal[shelf->entries[i].literal].text;
+        shelf->glimpses[i] =
+            glimpse_of_literal(db->byte + text.first, text.count, shelf->entries[i].key_at);
     }
 }
 

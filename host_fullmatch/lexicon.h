@@ -5,6 +5,7 @@
 
 #include "host_fullmatch/bloom.h"
 #include "host_fullmatch/database.h"
+#include "host_fullmatch/glimpses.h"
 #include "host_fullmatch/nibbles.h"
 #include "host_fullmatch/pattern.h"
 
@@ -42,6 +43,7 @@ struct shelf {
     struct bloom bloom; /* Its width is 0 if there are few. */
     struct nibbles *nibbles;
     struct entry *entries; /* Those of one bucket are ordered by falling reach. */
+    uint64_t *glimpses;    /* One for each entry, and blank ones to read beyond the last. */
     uint32_t *starts;      /* Of the entries of each bucket, and their end. A few have none. */
     uint32_t count;        /* Of the entries. A literal has one for each byte of the stride. */
     uint16_t reach;        /* The greatest of its entries'. */

@@ -2,6 +2,7 @@
 #include "host_fullmatch/pattern.h"
 
 #include <rte_byteorder.h>
+#include <rte_common.h>
 #include <string.h>
 
 typedef uint8_t byte_vector __attribute__((vector_size(16)));
@@ -43,10 +44,15 @@ static size_t find_by_sixteens(const struct pattern *pattern, const uint8_t *tex
 #include <immintrin.h>
 
 #define WIDE_LANES sizeof(__m256i)
+#define AVX2 __attribute__((target("avx2")))
 
-/* Needs a whole vector of starts. Its last one overlaps the one before. */
-__attribute__((target("avx2"))) static size_t find_widely(const struct pattern *pattern,
-                                                          const uint8_t *text, size_t starts)
+AVX2 static __m256i agrees_widely(const uint8_t *text, __m256i case_bit, __m256i wanted)
+{
+    return _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)text) | case_bit, wanted);
+}
+
+/* Needs a whole vector of starts. It takes two at a time, which overlap where starts run out. */
+AVX2 static size_t find_widely(const struct pattern *pattern, const uint8_t *text, size_t starts)
 {
     const size_t places[] = {0, pattern->length / 2, pattern->length - 1};
     __m256i case_bits[3], wanted[3];
@@ -54,18 +60,27 @@ __attribute__((target("avx2"))) static size_t find_widely(const struct pattern *
         case_bits[i] = _mm256_set1_epi8((char)pattern_case_bit(pattern, places[i]));
         wanted[i] = _mm256_set1_epi8((char)pattern->bytes[places[i]]);
     }
-    for (size_t at = 0, last = starts - WIDE_LANES; at < starts; at += WIDE_LANES) {
-        const uint8_t *from = text + (at < last ? at : last);
-        __m256i likely = _mm256_set1_epi8(-1);
-        for (size_t i = 0; i < 3; i++) {
-            __m256i bytes = _mm256_loadu_si256((const void *)(from + places[i]));
-            likely &= _mm256_cmpeq_epi8(bytes | case_bits[i], wanted[i]);
+    const size_t second = RTE_MIN(starts - WIDE_LANES, WIDE_LANES), step = second + WIDE_LANES;
+    for (const uint8_t *from = text, *last = text + starts - step;;) {
+        __m256i low, high;
+        for (;; from += step) {
+            low = high = _mm256_set1_epi8(-1);
+            for (size_t i = 0; i < 3; i++) {
+                low &= agrees_widely(from + places[i], case_bits[i], wanted[i]);
+                high &= agrees_widely(from + second + places[i], case_bits[i], wanted[i]);
+            }
+            if (_mm256_movemask_epi8(low | high) || from + step > last)
+                break;
         }
-        for (uint32_t lanes = _mm256_movemask_epi8(likely); lanes; lanes &= lanes - 1)
-            if (pattern_is_at(pattern, from + __builtin_ctz(lanes)))
-                return from + __builtin_ctz(lanes) - text;
+        uint64_t lanes = (uint32_t)_mm256_movemask_epi8(low) |
+                         (uint64_t)(uint32_t)_mm256_movemask_epi8(high) << second;
+        for (; lanes; lanes &= lanes - 1)
+            if (pattern_is_at(pattern, from + __builtin_ctzll(lanes)))
+                return from + __builtin_ctzll(lanes) - text;
+        if (from == last)
+            return starts;
+        from = RTE_MIN(from + step, last);
     }
-    return starts;
 }
 #endif
 

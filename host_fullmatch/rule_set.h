@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "host_fullmatch/database.h"
+#include "host_fullmatch/prefetch.h"
 
 #define NO_RULE UINT32_MAX
 
@@ -50,6 +51,7 @@ static inline void rule_set_add(struct rule_set *set, const struct db_image *db,
     DB_EACH (ref, db, rule_ref, rules) {
         if (ref_fits(ref, traits)) {
             uint32_t word = ref->rule / 64;
+            PREFETCH(&db->rule[ref->rule]);
             set->words[word] |= UINT64_C(1) << ref->rule % 64;
             set->summaries[word / 64] |= UINT64_C(1) << word % 64;
         }

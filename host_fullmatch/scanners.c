@@ -5,18 +5,31 @@
 /* A buffer up to this size is copied whole, so that each filter runs once. */
 #define LONGEST_COPY 256u
 
+#define MOST_SIGHTINGS 64u
+
+/* An entry whose key may begin anywhere in [first, last], all of which have the same bytes around.
+ */
+struct sighting {
+    const struct entry *entry;
+    uint32_t first;
+    uint32_t last;
+};
+
 /* The filters read beyond the bytes, so the last of them are read from a copy. */
 struct reading {
     const struct db_image *db;
     const struct scan *scan;
     uint32_t copied_from;
-    uint8_t copy[LONGEST_COPY + SIFTED_EXCESS];
+    uint32_t sighting_count;
+    uint8_t copy[GLIMPSED_BEFORE + LONGEST_COPY + SIFTED_EXCESS];
+    struct sighting sightings[MOST_SIGHTINGS];
 };
 
 static const uint8_t *bytes_at(const struct reading *reading, uint32_t position)
 {
-    return position < reading->copied_from ? reading->scan->bytes + position
-                                           : reading->copy + (position - reading->copied_from);
+    return position < reading->copied_from
+               ? reading->scan->bytes + position
+               : reading->copy + GLIMPSED_BEFORE + (position - reading->copied_from);
 }
 
 static uint64_t word_at(const uint8_t *bytes)
@@ -61,9 +74,11 @@ static bool may_fit(const struct entry *entry, const struct scan *scan)
            ref_fits(&any, scan->traits);
 }
 
-static bool confirm(const struct db_image *db, const struct db_literal *literal,
-                    const struct scan *scan, uint32_t first, uint32_t last)
+static bool confirm(const struct db_image *db, const struct scan *scan, struct sighting sighting)
 {
+    const struct db_literal *literal = &db->literal[sighting.entry->literal];
+    uint32_t first = sighting.first - sighting.entry->key_at;
+    uint32_t last = sighting.last - sighting.entry->key_at;
     const struct pattern pattern = literal_pattern(db, literal);
     if (!is_in_place(literal, scan, first, last) || scan->length < literal->least_size ||
         scan->length > literal->most_size ||
@@ -75,34 +90,64 @@ static bool confirm(const struct db_image *db, const struct db_literal *literal,
     return true;
 }
 
-/* Finds the literal if its key begins in [first, last], all of which have the same bytes around. */
-static inline bool try_entry(const struct reading *reading, const struct entry *entry,
-                             uint32_t first, uint32_t last)
+/* Whether the key's surroundings are the literal's, as far as the entry knows them. */
+static bool is_checked(const struct reading *reading, const struct entry *entry, uint32_t key)
 {
-    uint32_t start = first - entry->key_at;
-    return first >= entry->key_at &&
-           !((word_at(bytes_at(reading, start + entry->check_at)) ^ entry->check) & entry->mask) &&
-           may_fit(entry, reading->scan) &&
-           confirm(reading->db, &reading->db->literal[entry->literal], reading->scan, start,
-                   last - entry->key_at);
+    uint32_t start = key - entry->key_at;
+    return key >= entry->key_at &&
+           !((word_at(bytes_at(reading, start + entry->check_at)) ^ entry->check) & entry->mask);
 }
 
-static void look_up(const struct reading *reading, const struct shelf *shelf, uint32_t first,
-                    uint32_t last)
+/* Each step asks for what the next will read, so that the cache misses of all overlap. */
+static void follow_sightings(struct reading *reading)
 {
-    const uint32_t *starts = shelf->starts + shelf_bucket(shelf, bytes_at(reading, first));
-    uint32_t distance = first == last ? distance_of(reading->scan, first) : 0;
-    for (const struct entry *entry = shelf->entries + starts[0], *end = shelf->entries + starts[1];
-         entry < end && entry->reach >= distance; entry++)
-        try_entry(reading, entry, first, last);
+    const struct db_image *db = reading->db;
+    struct sighting *sightings = reading->sightings;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < reading->sighting_count; i++) {
+        const struct sighting it = sightings[i];
+        if (is_checked(reading, it.entry, it.first) && may_fit(it.entry, reading->scan) &&
+            (it.first < it.last || it.entry->reach >= distance_of(reading->scan, it.first))) {
+            PREFETCH(&db->literal[it.entry->literal]);
+            sightings[count++] = it;
+        }
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        const struct db_literal *literal = &db->literal[sightings[i].entry->literal];
+        __builtin_prefetch(db->byte + literal->text.first);
+        __builtin_prefetch(db->rule_ref + literal->rules.first);
+    }
+    for (uint32_t i = 0; i < count; i++)
+        confirm(db, reading->scan, sightings[i]);
+    reading->sighting_count = 0;
+}
+
+static inline void look_up(struct reading *reading, const struct shelf *shelf, uint32_t bucket,
+                           uint64_t seen, uint32_t first, uint32_t last)
+{
+    uint32_t at = shelf->starts[bucket], end = shelf->starts[bucket + 1];
+    do {
+        uint32_t in_bucket = (1u << RTE_MIN(end - at, GLIMPSES_AT_ONCE)) - 1;
+        for (uint32_t bits = glimpses_match(shelf->glimpses + at, seen) & in_bucket; bits;
+             bits &= bits - 1) {
+            const struct entry *entry = shelf->entries + at + __builtin_ctz(bits);
+            __builtin_prefetch(entry);
+            reading->sightings[reading->sighting_count++] = (struct sighting){entry, first, last};
+            if (reading->sighting_count == MOST_SIGHTINGS)
+                follow_sightings(reading);
+        }
+        at += GLIMPSES_AT_ONCE;
+    } while (at < end &&
+             (first < last || shelf->entries[at].reach >= distance_of(reading->scan, first)));
 }
 
 /* Deep in a run of one byte, each position is like the next. Returns the last of those. */
-static uint32_t last_alike(const struct scan *scan, uint32_t position)
+static inline uint32_t last_alike(const struct scan *scan, uint32_t position, uint64_t seen)
 {
-    if (position < DB_LONGEST_LITERAL || scan->length - position < 2 * DB_LONGEST_LITERAL)
+    if (seen != (uint8_t)seen * EACH_BYTE || position < DB_LONGEST_LITERAL ||
+        scan->length - position < 2 * DB_LONGEST_LITERAL)
         return position;
-    const uint64_t run = scan->bytes[position] * UINT64_C(0x0101010101010101);
+    const uint64_t run = scan->bytes[position] * EACH_BYTE;
     uint32_t end = position - DB_LONGEST_LITERAL;
     while (scan->length - end >= sizeof run && word_at(scan->bytes + end) == run)
         end += sizeof run;
@@ -116,7 +161,7 @@ static uint32_t span_from(const struct reading *reading, int64_t from, int64_t e
     return RTE_MIN(to - from, SIFTED_BYTES);
 }
 
-static void sift_for_many(const struct reading *reading, const struct shelf *shelf, int64_t from,
+static void sift_for_many(struct reading *reading, const struct shelf *shelf, int64_t from,
                           int64_t end)
 {
     uint16_t hits[SIFTED_BYTES];
@@ -124,14 +169,17 @@ static void sift_for_many(const struct reading *reading, const struct shelf *she
         const uint8_t *bytes = bytes_at(reading, from);
         span = span_from(reading, from, end);
         uint32_t count = bloom_sift(&shelf->bloom, bytes, span, hits);
-        for (uint32_t i = 1; i < count; i++)
-            __builtin_prefetch(shelf->entries +
-                               shelf->starts[shelf_bucket(shelf, bytes + hits[i])]);
+        uint32_t buckets[SIFTED_BYTES];
+        for (uint32_t i = 0; i < count; i++) {
+            buckets[i] = shelf_bucket(shelf, bytes + hits[i]);
+            __builtin_prefetch(shelf->glimpses + shelf->starts[buckets[i]]);
+        }
         for (uint32_t i = 0; i < count; i++) {
             uint32_t first = from + hits[i];
             if (first >= unseen) {
-                unseen = last_alike(reading->scan, first) + 1;
-                look_up(reading, shelf, first, unseen - 1);
+                uint64_t seen = glimpse_at(bytes + hits[i], first);
+                unseen = last_alike(reading->scan, first, seen) + 1;
+                look_up(reading, shelf, buckets[i], seen, first, unseen - 1);
             }
         }
     }
@@ -139,11 +187,16 @@ static void sift_for_many(const struct reading *reading, const struct shelf *she
 
 /* Returns a bit for each of the `sought` entries that is still to be looked for. */
 static uint32_t try_few(const struct reading *reading, const struct shelf *shelf, uint32_t sought,
-                        uint32_t first, uint32_t last)
+                        uint64_t seen, uint32_t first, uint32_t last)
 {
-    for (uint32_t rest = sought; rest; rest &= rest - 1) {
+    uint32_t matches = 0;
+    for (uint32_t at = 0; at < shelf->count; at += GLIMPSES_AT_ONCE)
+        matches |= glimpses_match(shelf->glimpses + at, seen) << at;
+    for (uint32_t rest = sought & matches; rest; rest &= rest - 1) {
         const struct entry *entry = &shelf->entries[__builtin_ctz(rest)];
-        if (try_entry(reading, entry, first, last) || !may_fit(entry, reading->scan))
+        if (!may_fit(entry, reading->scan) ||
+            (is_checked(reading, entry, first) &&
+             confirm(reading->db, reading->scan, (struct sighting){entry, first, last})))
             sought &= ~(rest & -rest);
     }
     return sought;
@@ -168,15 +221,15 @@ static void sift_for_few(const struct reading *reading, const struct shelf *shel
                 span = hits[i];
                 break;
             }
-            unseen = last_alike(reading->scan, first) + 1;
-            sought = try_few(reading, shelf, sought, first, unseen - 1);
+            uint64_t seen = glimpse_at(bytes_at(reading, first), first);
+            unseen = last_alike(reading->scan, first, seen) + 1;
+            sought = try_few(reading, shelf, sought, seen, first, unseen - 1);
         }
     }
 }
 
 /* Finds the literals whose keys begin in [from, end). */
-static void sift(const struct reading *reading, const struct shelf *shelf, int64_t from,
-                 int64_t end)
+static void sift(struct reading *reading, const struct shelf *shelf, int64_t from, int64_t end)
 {
     if (shelf->nibbles)
         sift_for_few(reading, shelf, from, end);
@@ -184,7 +237,7 @@ static void sift(const struct reading *reading, const struct shelf *shelf, int64
         sift_for_many(reading, shelf, from, end);
 }
 
-static void scan_shelf(const struct reading *reading, const struct shelf *shelf)
+static void scan_shelf(struct reading *reading, const struct shelf *shelf)
 {
     const struct scan *scan = reading->scan;
     int64_t end = scan->length;
@@ -207,8 +260,12 @@ void scanners_scan(const struct lexicon *lexicon, uint32_t scanner, const struct
     reading.db = lexicon->db;
     reading.scan = scan;
     reading.copied_from = scan->length - copied;
-    memcpy(reading.copy, scan->bytes + reading.copied_from, copied);
-    memset(reading.copy + copied, 0, SIFTED_EXCESS);
+    reading.sighting_count = 0;
+    uint32_t before = reading.copied_from ? GLIMPSED_BEFORE : 0;
+    uint8_t *copy = reading.copy + GLIMPSED_BEFORE;
+    memcpy(copy - before, scan->bytes + reading.copied_from - before, before + copied);
+    memset(copy + copied, 0, SIFTED_EXCESS);
     for (uint32_t i = 0; i < volume->shelf_count; i++)
         scan_shelf(&reading, &volume->shelves[i]);
+    follow_sightings(&reading);
 }
