@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host_fullmatch/prefetch.h"
 #include "host_fullmatch/suspect.h"
 
 #define WAYS 8
@@ -46,11 +47,21 @@ static bool is_of_direction(const struct tag *tag, const struct weir_host *heade
     return tag->flow == header->flow && tag->direction == direction_of(header);
 }
 
+static uint32_t first_way(const struct history *history, const struct weir_host *header)
+{
+    uint32_t fibonacci_hash = (2 * header->flow + direction_of(header)) * 0x9e3779b9u;
+    return (fibonacci_hash >> (32 - history->set_bits)) * WAYS;
+}
+
+void history_prefetch(const struct history *history, const struct weir_host *header)
+{
+    prefetch_bytes(history->tags + first_way(history, header), WAYS * sizeof(struct tag));
+}
+
 /* The entry of the header's handle and direction, or else the one that should give way to it. */
 static uint32_t entry_for(const struct history *history, const struct weir_host *header)
 {
-    uint32_t fibonacci_hash = (2 * header->flow + direction_of(header)) * 0x9e3779b9u;
-    uint32_t first = (fibonacci_hash >> (32 - history->set_bits)) * WAYS;
+    uint32_t first = first_way(history, header);
     uint32_t oldest = first;
     for (uint32_t entry = first; entry < first + WAYS; entry++) {
         if (is_of_direction(&history->tags[entry], header))

@@ -12,6 +12,8 @@ struct history;
 struct history *history_open(size_t bytes);
 void history_close(struct history *history);
 
+void history_prefetch(const struct history *history, const struct weir_host *header);
+
 /* How many bytes are kept from the start of the header's window on, and where. */
 uint32_t history_find(const struct history *history, const struct weir_host *header,
                       const uint8_t **bytes);

@@ -50,6 +50,7 @@ struct inspector {
     const struct db_image *db;
     struct toolkit kit;
 
+    uint64_t inspections; /* So far. It numbers the present one. */
     struct inspection now;
     struct match matches[MOST_WAITING_MATCHES]; /* In the order of evaluation. */
     struct search search;

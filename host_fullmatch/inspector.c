@@ -7,6 +7,8 @@
 #include "host_fullmatch/views.h"
 #include "p4src/constants.h"
 
+#define RULES_AT_ONCE 32u
+
 struct inspector *inspector_open(const struct host_config *config, bool expects_reloads,
                                  struct flows *flows, struct eve *eve, struct counters *counters)
 {
@@ -146,11 +148,31 @@ static void try_raw_rule(struct inspector *inspector, const struct db_rule *rule
     }
 }
 
+static void try_raw_rules(struct inspector *inspector)
+{
+    const struct db_image *db = inspector->db;
+    const struct db_rule *rules[RULES_AT_ONCE];
+    const struct db_program *programs[RULES_AT_ONCE];
+    for (uint32_t count = RULES_AT_ONCE, number; count == RULES_AT_ONCE;) {
+        for (count = 0; count < RULES_AT_ONCE &&
+                        (number = rule_set_take(inspector->kit.candidates)) != NO_RULE;
+             count++) {
+            rules[count] = &db->rule[number];
+            programs[count] = &rules[count]->program;
+            __builtin_prefetch(&db->signature[rules[count]->signature]);
+        }
+        search_prefetch(db, programs, count);
+        for (uint32_t i = 0; i < count; i++)
+            try_raw_rule(inspector, rules[i]);
+    }
+}
+
 void inspector_begin(struct inspector *inspector, struct suspect *suspect, struct window window)
 {
     inspector_select(inspector, suspect->header.generation);
     regexes_set_time(inspector->kit.regexes, suspect->stamp.nanoseconds);
     eve_begin(inspector->eve, suspect, window);
+    inspector->inspections++;
     inspector->now = (struct inspection){
         .suspect = suspect,
         .window = window,
@@ -162,8 +184,7 @@ void inspector_begin(struct inspector *inspector, struct suspect *suspect, struc
         return;
     buffers_select(inspector->kit.buffers, suspect, NULL, NULL, 0);
     candidates_find(inspector);
-    for (uint32_t number; (number = rule_set_take(inspector->kit.candidates)) != NO_RULE;)
-        try_raw_rule(inspector, &inspector->db->rule[number]);
+    try_raw_rules(inspector);
 }
 
 void inspector_finish(struct inspector *inspector)

@@ -69,7 +69,8 @@ host_library = static_library(
   'views.c',
   'window.c',
   'worker.c',
-  c_args: '-D_GNU_SOURCE',
+  # Or no function that other files call could be inlined in its own.
+  c_args: ['-D_GNU_SOURCE', '-fno-semantic-interposition'],
   dependencies: host_dependencies,
   # Or our search.h would hide the C library's.
   implicit_include_directories: false,

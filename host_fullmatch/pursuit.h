@@ -28,6 +28,7 @@ struct pursuit {
     /* The same, when they were last scanned for literals. */
     uint32_t body_scanned;
     uint32_t file_scanned;
+    uint64_t inspection; /* The number of the last in which the leads were followed. */
     uint32_t count;
     uint32_t capacity;
     struct lead leads[]; /* In the order of evaluation. */

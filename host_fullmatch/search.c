@@ -3,10 +3,13 @@
 #include <rte_common.h>
 
 #include "host_fullmatch/keywords/payload.h"
+#include "host_fullmatch/prefetch.h"
 
 /* The last resort, in steps: some tens of milliseconds on a window of ordinary size. */
 #define BASE_BUDGET (1 << 22)
 #define BUDGET_FOR_A_BYTE 16
+
+#define PREFETCHED_STEPS 2u
 
 static const struct memo BLANK_MEMO = {.fruitful = -1};
 
@@ -165,6 +168,30 @@ bool search_hunt(struct search *search, const struct hunt *hunt)
     /* The earlier steps go on, since another of their occurrences may lead to a later key. */
     raise_last_key(search, hunt);
     return false;
+}
+
+/* NULL unless that step of the program is a content. */
+static const struct db_content *content_of(const struct db_image *db,
+                                           const struct db_program *program, uint32_t step)
+{
+    const struct db_step *steps = db->step + program->steps.first;
+    bool is_content = step < program->steps.count && steps[step].keyword == DB_KEYWORD_CONTENT;
+    return is_content ? &db->content[steps[step].record] : NULL;
+}
+
+void search_prefetch(const struct db_image *db, const struct db_program *const *programs,
+                     uint32_t count)
+{
+    const struct db_content *content;
+    for (uint32_t i = 0; i < count; i++)
+        prefetch_bytes(db->step + programs[i]->steps.first, PREFETCHED_STEPS * sizeof *db->step);
+    for (uint32_t i = 0; i < count; i++)
+        for (uint32_t step = 0; step < PREFETCHED_STEPS; step++)
+            if ((content = content_of(db, programs[i], step)))
+                PREFETCH(content);
+    for (uint32_t i = 0; i < count; i++)
+        if ((content = content_of(db, programs[i], 0)))
+            __builtin_prefetch(db->byte + content->pattern.first);
 }
 
 void search_select_program(struct search *search, const struct db_program *program)

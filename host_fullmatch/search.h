@@ -40,6 +40,10 @@ struct search {
     struct memo memos[DB_MOST_STEPS];
 };
 
+/* Asks for what the first steps of these programs will read. */
+void search_prefetch(const struct db_image *db, const struct db_program *const *programs,
+                     uint32_t count);
+
 /* Selects the rule for the next runs. Unless `wants_last_key`, they stop at the first match. */
 void search_select(struct search *search, const struct db_rule *rule, const struct spent *spent,
                    bool wants_last_key);

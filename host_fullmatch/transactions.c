@@ -199,13 +199,15 @@ static bool is_worth_following(struct inspector *inspector, const struct announc
 }
 
 /* False if the lead can be forgotten. */
-static bool follow(struct inspector *inspector, const struct announcement *news, struct lead *lead)
+static bool follow(struct inspector *inspector, const struct announcement *news, struct lead *lead,
+                   bool has_seen_window)
 {
     if (lead->has_matched)
         return true;
     const struct db_rule *rule = &inspector->db->rule[lead->rule];
     if (rule->program.steps.count > 0 && (!lead->payload_held || rule->shares_variables)) {
-        lead->payload_held = payload_holds(inspector, rule);
+        if (lead->payload_held || !has_seen_window)
+            lead->payload_held = payload_holds(inspector, rule);
         if (!lead->payload_held)
             return true;
         lead->identity = rule_identity(inspector->db, rule);
@@ -229,6 +231,7 @@ static uint32_t follow_all(struct inspector *inspector, const struct announcemen
     const struct lead *old = news->pursuit->leads;
     const struct lead *old_end = old + news->pursuit->count;
     uint32_t fresh = rule_set_take(inspector->kit.candidates);
+    bool has_same_window = news->pursuit->inspection == inspector->inspections;
     uint32_t kept = 0;
     while (old < old_end || fresh != NO_RULE) {
         bool is_old = old < old_end && old->rule <= fresh;
@@ -237,9 +240,10 @@ static uint32_t follow_all(struct inspector *inspector, const struct announcemen
             fresh = rule_set_take(inspector->kit.candidates);
         inspector->counters->candidates += !is_old;
         if ((is_old || is_worth_following(inspector, news, &inspector->db->rule[lead.rule])) &&
-            follow(inspector, news, &lead))
+            follow(inspector, news, &lead, is_old && has_same_window))
             inspector->kit.leads[kept++] = lead;
     }
+    news->pursuit->inspection = inspector->inspections;
     return kept;
 }
 

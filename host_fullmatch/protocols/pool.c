@@ -1,10 +1,10 @@
 #include "host_fullmatch/protocols/pool.h"
 
+#include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define SMALLEST_BLOCK 64u
-#define MOST_SPARE_BLOCKS 64u
 
 /* AddressSanitizer finds a misuse only of what comes straight from the C library. */
 #ifdef __SANITIZE_ADDRESS__
@@ -14,8 +14,7 @@
 #endif
 
 struct block {
-    size_t size; /* With this header. */
-    struct block *next_spare;
+    alignas(max_align_t) size_t size; /* With this header. */
 };
 
 /* Each is a half or a third larger than the one before. */
@@ -38,10 +37,8 @@ static struct block *take_block(struct pool *pool, size_t size)
     if (size <= LARGEST_KEPT_BLOCK) {
         unsigned grade = grade_of(size);
         size = grade_size(grade);
-        if ((block = pool->spare[grade])) {
-            pool->spare[grade] = block->next_spare;
-            pool->spare_counts[grade]--;
-        }
+        if (pool->spare_counts[grade] > 0)
+            block = pool->spare[grade][--pool->spare_counts[grade]];
     }
     if (block || (block = malloc(size)))
         block->size = size;
@@ -89,9 +86,7 @@ void pool_free(struct pool *pool, void *memory)
     if (block->size <= LARGEST_KEPT_BLOCK) {
         unsigned grade = grade_of(block->size);
         if (pool->spare_counts[grade] < MOST_SPARE_BLOCKS) {
-            block->next_spare = pool->spare[grade];
-            pool->spare[grade] = block;
-            pool->spare_counts[grade]++;
+            pool->spare[grade][pool->spare_counts[grade]++] = block;
             return;
         }
     }
@@ -100,9 +95,7 @@ void pool_free(struct pool *pool, void *memory)
 
 void pool_close(struct pool *pool)
 {
-    for (unsigned grade = 0; grade < POOL_GRADES; grade++) {
-        for (struct block *block; (block = pool->spare[grade]); free(block))
-            pool->spare[grade] = block->next_spare;
-        pool->spare_counts[grade] = 0;
-    }
+    for (unsigned grade = 0; grade < POOL_GRADES; grade++)
+        while (pool->spare_counts[grade] > 0)
+            free(pool->spare[grade][--pool->spare_counts[grade]]);
 }

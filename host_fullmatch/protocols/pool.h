@@ -6,10 +6,12 @@
 #include <stdint.h>
 
 #define POOL_GRADES 16
+#define MOST_SPARE_BLOCKS 64u
 
 /* Begins zeroed. */
 struct pool {
-    struct block *spare[POOL_GRADES];
+    struct block
+        *spare[POOL_GRADES][MOST_SPARE_BLOCKS]; /* A list would be read from cold blocks. */
     uint32_t spare_counts[POOL_GRADES];
 };
 
