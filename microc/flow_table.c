@@ -8,6 +8,7 @@
 #define ENDED_IDLE_SECONDS 60u
 
 #define SIDE_LOCK(side) (1u << (side))
+#define HAS_KEY(job, flow) (!weir_keys_differ((flow)->key, (job)->scratch->key))
 
 int weir_flow_is_idle(weir_job_ptr job, weir_flow_ptr flow)
 {
@@ -155,10 +156,9 @@ static void face(weir_job_ptr job, uint32_t side)
         job->peer++;
 }
 
-void weir_flow_find(weir_job_ptr job, int create)
+static void look_up(weir_job_ptr job, uint32_t side, int create)
 {
     WEIR_MEM struct weir_config *config = &job->engine->config;
-    uint32_t side = weir_flow_key(job->request, job->scratch->key);
     uint32_t hash = weir_hash(job->scratch->key, config->secret);
     uint32_t tag = hash & ~WEIR_HANDLE_MASK;
     WEIR_MEM struct weir_bucket *bucket = config->buckets + (hash & config->bucket_mask);
@@ -171,8 +171,7 @@ void weir_flow_find(weir_job_ptr job, int create)
         for (way = 0; !handle && way < WEIR_WAYS && bucket->ways[way]; way++) {
             uint32_t entry = bucket->ways[way] ^ tag;
 
-            if (entry <= WEIR_HANDLE_MASK &&
-                !weir_differ(config->flows[entry].key, job->scratch->key, sizeof job->scratch->key))
+            if (entry <= WEIR_HANDLE_MASK && HAS_KEY(job, config->flows + entry))
                 handle = entry;
         }
         if (!handle && create)
@@ -184,6 +183,22 @@ void weir_flow_find(weir_job_ptr job, int create)
             return;
     } while (!take(job, SIDE_LOCK(side)));
     face(job, side);
+}
+
+void weir_flow_find(weir_job_ptr job, int create)
+{
+    uint32_t side = weir_flow_key(job->request, job->scratch->key);
+    uint32_t likely = weir_frame_likely_flow(job->frame);
+    weir_flow_ptr flow = job->engine->config.flows + likely;
+
+    if (likely && HAS_KEY(job, flow)) {
+        job->message->flow = likely;
+        job->message->flow_serial = flow->serial;
+        take(job, SIDE_LOCK(side));
+        face(job, side);
+    } else {
+        look_up(job, side, create);
+    }
 }
 
 void weir_flow_recall(weir_job_ptr job)

@@ -34,6 +34,11 @@
  *       in place of weir_scan_lanes; it may leave out hits that a literal's nic_relevance excludes
  *   WEIR_SCAN_STATE    the unsigned type of what that remembers, which is 0 at the start
  *   WEIR_BANK_EXTRAS   the members of a bank that it needs
+ *
+ * If one thread owns the engine, it may spare most packets the hash and the bucket:
+ *   uint32_t weir_frame_likely_flow(frame)          any handle that is in use, or 0
+ *
+ * It may compare flow keys in a way of its own, with weir_keys_differ(a, b).
  */
 #ifndef WEIR_MICROC_PLATFORM_H
 #define WEIR_MICROC_PLATFORM_H
@@ -43,6 +48,14 @@
 #ifndef weir_find_literals
 #define weir_find_literals(job, bytes, length) weir_scan_lanes(&(job)->scan, bytes, length)
 #define WEIR_SCAN_STATE uint32_t
+#endif
+
+#ifndef weir_frame_likely_flow
+#define weir_frame_likely_flow(frame) 0u
+#endif
+
+#ifndef weir_keys_differ
+#define weir_keys_differ(a, b) weir_differ(a, b, WEIR_KEY_WORDS * sizeof(uint32_t))
 #endif
 
 #define WEIR_TABLE WEIR_MEM

@@ -11,6 +11,8 @@
 #define TCP_LENGTH_AT 12
 #define VLAN_ID_MASK 0xfff
 
+#define FORESEEN(foresight, number) (&(foresight)->flows[(number) % FORESIGHT_SLOTS])
+
 /* gcc drops a call to a function that does nothing but prefetch. */
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
@@ -64,78 +66,117 @@ static bool guess_request(const uint8_t *frame, uint32_t length, struct weir_dpi
     return true;
 }
 
-static ALWAYS_INLINE void fetch_bucket(const struct weir_config *config, struct foreseen *it,
-                                       const uint8_t *frame, uint32_t length)
+static __attribute__((noinline)) void show_in_full(struct foresight *foresight,
+                                                   const struct weir_config *config,
+                                                   const uint8_t *frame, uint32_t length)
 {
     struct weir_dpi_request request;
-    uint32_t key[WEIR_KEY_WORDS];
+    uint32_t key[WEIR_KEY_WORDS], payload_length = 0;
 
-    if (!guess_request(frame, length, &request, &it->payload_length))
+    if (!guess_request(frame, length, &request, &payload_length))
         return;
-    it->is_wanted = true;
-    it->side = weir_flow_key(&request, key);
+    uint32_t mark = foresight_mark_of(&request);
+    struct recent_flow *recent = foresight_recent(foresight, mark);
+    if (recent->mark == mark)
+        return;
+    *recent = (struct recent_flow){.mark = mark};
+
+    struct foreseen *it = FORESEEN(foresight, foresight->shown++);
+    it->mark = mark;
+    it->side = (uint16_t)weir_flow_key(&request, key);
     it->hash = weir_hash(key, config->secret);
-    __builtin_prefetch(config->buckets + (it->hash & config->bucket_mask));
+    it->payload_length = (uint16_t)WEIR_MIN(payload_length, MOST_PAYLOAD);
 }
 
-static ALWAYS_INLINE void fetch_flow(const struct weir_config *config, struct foreseen *it)
+void foresight_show(struct foresight *foresight, const struct weir_engine *engine,
+                    const uint8_t *frame, uint32_t length)
 {
-    const struct weir_bucket *bucket = config->buckets + (it->hash & config->bucket_mask);
-
-    for (uint32_t way = 0; way < WEIR_WAYS && bucket->ways[way] && !it->handle; way++)
-        if ((bucket->ways[way] ^ it->hash) <= WEIR_HANDLE_MASK)
-            it->handle = bucket->ways[way] & WEIR_HANDLE_MASK;
-
-    const struct weir_flow *flow = config->flows + it->handle;
-    fetch(flow, offsetof(struct weir_flow, sides[0].watch.armed));
-    fetch(&flow->sides[1], offsetof(struct weir_side, watch.armed));
-}
-
-static ALWAYS_INLINE void fetch_blocks(const struct weir_config *config, const struct foreseen *it)
-{
-    const struct weir_side *side = &config->flows[it->handle].sides[it->side];
-    const struct weir_block *last = config->blocks + side->last_block;
-    uint32_t offset = WEIR_BLOCK_OFFSET(side, side->edge);
-
-    if (!it->payload_length || !side->last_block)
-        return;
-    __builtin_prefetch(config->blocks + side->first_block);
-    __builtin_prefetch(last, 1);
-    fetch(last->bytes + offset, WEIR_MIN(it->payload_length, MOST_PAYLOAD));
-}
-
-/* The same for both directions of a flow, if it is untagged IPv4 without options. Otherwise 0. */
-static uint64_t guess_mark(const uint8_t *frame, uint32_t length)
-{
-    struct {
-        uint32_t addresses[2];
-        uint16_t ports[2];
-    } ends;
-
-    if (length < ETH_HLEN + IPV4_SOURCE_AT + sizeof ends ||
-        load_16(frame + ETHERTYPE_AT) != ETH_P_IP)
-        return 0;
-    memcpy(&ends, frame + ETH_HLEN + IPV4_SOURCE_AT, sizeof ends);
-    return ((uint64_t)ends.addresses[0] + ends.addresses[1]) << 17 |
-           (ends.ports[0] + ends.ports[1]);
-}
-
-void foresee(struct foresight *foresight, const struct weir_engine *engine, const uint8_t *frame,
-             uint32_t length)
-{
-    uint32_t number = foresight->shown++;
-    uint64_t mark = guess_mark(frame, length);
-
-#define SHOWN_BEFORE(steps) \
-    (&foresight->frames[(number - FORESIGHT_STEP * (steps)) % FORESIGHT_SLOTS])
-    *SHOWN_BEFORE(0) = (struct foreseen){0};
     /* Frames come in trains, and the first fetches the flow for all. */
-    if (!mark || mark != foresight->last_mark)
-        fetch_bucket(&engine->config, SHOWN_BEFORE(0), frame, length);
-    foresight->last_mark = mark;
-    if (SHOWN_BEFORE(1)->is_wanted)
-        fetch_flow(&engine->config, SHOWN_BEFORE(1));
-    if (SHOWN_BEFORE(2)->handle)
-        fetch_blocks(&engine->config, SHOWN_BEFORE(2));
-#undef SHOWN_BEFORE
+    if (length >= ETH_HLEN + IPV4_BYTES + 4 && load_16(frame + ETHERTYPE_AT) == ETH_P_IP) {
+        const uint8_t *ends = frame + ETH_HLEN + IPV4_SOURCE_AT;
+        uint32_t mark = foresight_mark(load_32(ends) + load_32(ends + 4),
+                                       (uint32_t)load_16(ends + 8) + load_16(ends + 10));
+
+        if (foresight_recent(foresight, mark)->mark == mark)
+            return;
+    }
+    show_in_full(foresight, &engine->config, frame, length);
+}
+
+/* The handle of a way with the hash's tag, or 0. No branch could guess which way that is. */
+static uint32_t guess_handle(const struct weir_bucket *bucket, uint32_t hash)
+{
+    uint32_t words[sizeof *bucket / sizeof(uint32_t)], handle = 0;
+
+    /* With the lock, which is never set here, the ways make whole vectors. */
+    memcpy(words, bucket, sizeof words);
+#pragma GCC unroll 1
+    for (uint32_t i = 0; i < sizeof words / sizeof *words; i++) {
+        uint32_t entry = words[i] ^ (hash & ~WEIR_HANDLE_MASK);
+
+        entry = entry <= WEIR_HANDLE_MASK ? entry : 0;
+        handle = entry > handle ? entry : handle;
+    }
+    return handle;
+}
+
+static ALWAYS_INLINE void fetch_flows(struct foresight *foresight, const struct weir_engine *engine)
+{
+    const struct weir_config *config = &engine->config;
+
+    for (uint32_t number = foresight->done[1]; number != foresight->done[0]; number++) {
+        struct foreseen *it = FORESEEN(foresight, number);
+        struct recent_flow *recent = foresight_recent(foresight, it->mark);
+
+        it->handle = guess_handle(config->buckets + (it->hash & config->bucket_mask), it->hash);
+        if (!it->handle)
+            continue;
+        if (recent->mark == it->mark)
+            recent->handle = it->handle;
+
+        const struct weir_flow *flow = config->flows + it->handle;
+        fetch(flow, offsetof(struct weir_flow, sides[0].watch.armed));
+        fetch(&flow->sides[1], offsetof(struct weir_side, watch.armed));
+    }
+}
+
+static ALWAYS_INLINE void fetch_blocks(struct foresight *foresight,
+                                       const struct weir_engine *engine)
+{
+    const struct weir_config *config = &engine->config;
+    uint32_t last_handle = (config->bucket_mask + 1) * WEIR_WAYS;
+    uint32_t new_flow = engine->flows_made, new_block = engine->blocks_made;
+
+    for (uint32_t number = foresight->done[2]; number != foresight->done[1]; number++) {
+        const struct foreseen *it = FORESEEN(foresight, number);
+        const struct weir_side *side = &config->flows[it->handle].sides[it->side];
+        const struct weir_block *last = config->blocks + side->last_block;
+
+        if (!it->handle && new_flow < last_handle)
+            fetch(config->flows + ++new_flow, sizeof *config->flows);
+        if (!it->payload_length)
+            continue;
+        if (side->last_block) {
+            __builtin_prefetch(config->blocks + side->first_block);
+            __builtin_prefetch(last, 1);
+            fetch(last->bytes + WEIR_BLOCK_OFFSET(side, side->edge), it->payload_length);
+        } else if (!engine->free_blocks && new_block + 1 < config->block_count) {
+            fetch(config->blocks + ++new_block,
+                  offsetof(struct weir_block, bytes) + it->payload_length);
+        }
+    }
+}
+
+void foresight_step(struct foresight *foresight, const struct weir_engine *engine)
+{
+    const struct weir_config *config = &engine->config;
+
+    for (uint32_t number = foresight->done[0]; number != foresight->shown; number++)
+        __builtin_prefetch(config->buckets +
+                           (FORESEEN(foresight, number)->hash & config->bucket_mask));
+    fetch_flows(foresight, engine);
+    fetch_blocks(foresight, engine);
+    foresight->done[2] = foresight->done[1];
+    foresight->done[1] = foresight->done[0];
+    foresight->done[0] = foresight->shown;
 }

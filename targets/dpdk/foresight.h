@@ -1,6 +1,7 @@
 /* Fetches what frames will need before their turn comes. With many flows, a bucket, its flow and
- * that flow's blocks are three cache misses in a row, so each is asked for a few frames after the
- * one before it. These are only hints: a wrong guess changes no result. */
+ * that flow's blocks are three cache misses in a row, so they are asked for in three steps. A step
+ * serves several frames, since each fetch may wait for a walk of the page tables and those overlap.
+ * These are only hints: a wrong guess changes no result. */
 #ifndef WEIR_DPDK_FORESIGHT_H
 #define WEIR_DPDK_FORESIGHT_H
 
@@ -8,30 +9,59 @@
 
 #include "microc/state.h"
 
-#define FORESIGHT_STEP 3
-/* How far ahead of the current frame the one shown should be. */
-#define FORESIGHT_FRAMES (3 * FORESIGHT_STEP)
-#define FORESIGHT_SLOTS 8
+#define FORESIGHT_STEPS 3
+/* More than are shown in the course of that many steps. */
+#define FORESIGHT_SLOTS 128u
+#define FORESIGHT_RECENT_BITS 9
+
+/* A flow that was met or foreseen lately. Its handle is 0 until known. */
+struct recent_flow {
+    uint32_t mark;
+    uint32_t handle;
+};
+
+struct foreseen {
+    uint32_t mark;
+    uint32_t hash;
+    uint32_t handle;
+    uint16_t side;
+    uint16_t payload_length;
+};
 
 struct foresight {
     uint32_t shown;
-    uint64_t last_mark;
-    struct foreseen {
-        uint32_t hash;
-        uint32_t side;
-        uint32_t handle;
-        uint32_t payload_length;
-        bool is_wanted;
-    } frames[FORESIGHT_SLOTS];
+    uint32_t done[FORESIGHT_STEPS]; /* Of those, how many have had each step. */
+    struct foreseen flows[FORESIGHT_SLOTS];
+    struct recent_flow recent[1u << FORESIGHT_RECENT_BITS];
 };
 
 /* Fewer flows stay in the cache. */
 static inline bool foresight_pays(const struct weir_engine *engine)
 {
-    return engine->flows_made > 4096;
+    return engine->flows_made > 256;
 }
 
-void foresee(struct foresight *foresight, const struct weir_engine *engine, const uint8_t *frame,
-             uint32_t length);
+/* The same for both directions. It takes the sums of the addresses' last words and of the ports. */
+static inline uint32_t foresight_mark(uint32_t addresses, uint32_t ports)
+{
+    return addresses * 0x9e3779b1u + ports * 0x85ebca6bu;
+}
+
+static inline uint32_t foresight_mark_of(const struct weir_dpi_request *request)
+{
+    return foresight_mark(request->source_3 + request->destination_3,
+                          (uint32_t)request->source_port + request->destination_port);
+}
+
+static inline struct recent_flow *foresight_recent(struct foresight *foresight, uint32_t mark)
+{
+    return &foresight->recent[mark >> (32 - FORESIGHT_RECENT_BITS)];
+}
+
+void foresight_show(struct foresight *foresight, const struct weir_engine *engine,
+                    const uint8_t *frame, uint32_t length);
+
+/* Takes every frame that was shown one step further. */
+void foresight_step(struct foresight *foresight, const struct weir_engine *engine);
 
 #endif

@@ -60,7 +60,7 @@ static inline const struct p4_output *nic_run(struct nic_core *core, uint32_t po
                                               const uint8_t *frame, uint32_t length,
                                               uint64_t nanoseconds)
 {
-    core->frame = (struct weir_frame){(uint8_t *)frame, length, nanoseconds / SECOND};
+    core->frame = (struct weir_frame){(uint8_t *)frame, length, nanoseconds / SECOND, 0};
     return p4_worker_run(core->p4, port, frame, length, nanoseconds, core);
 }
 

@@ -9,6 +9,7 @@
 
 #define CAPTURE_PORT 0
 #define FRAMES_BETWEEN_REPORTS 32768
+#define FRAMES_BETWEEN_STEPS 16
 #define SPINS_BEFORE_A_NAP 2000
 
 static void take_message(void *link, const uint8_t *header, const uint8_t *body, uint32_t length)
@@ -140,17 +141,24 @@ static void report_progress(const struct replayer *replayer)
 static void look_ahead(struct replayer *replayer)
 {
     struct nic *nic = replayer->replay->nic;
+    uint32_t workers = nic->core_count;
+    /* The last step's fetches need a few frames' time to arrive. */
+    uint32_t lead = (FORESIGHT_STEPS * FRAMES_BETWEEN_STEPS + 4) * workers;
     const uint8_t *frame;
     uint32_t length;
 
-    /* Among other workers' frames, the same lead in one's own is further on. */
-    uint32_t lead = FORESIGHT_FRAMES * nic->core_count;
+    if (!foresight_pays(&nic->cores[replayer->number].engine))
+        return;
     while ((frame = capture_preview(replayer->capture, lead, &length))) {
-        uint32_t worker = nic->core_count > 1 ? spread_owner(frame, length, nic->core_count) : 0;
+        uint32_t worker = workers > 1 ? spread_owner(frame, length, workers) : 0;
+        struct nic_core *core = &nic->cores[worker];
 
         if (serves(replayer, worker))
-            foresee(&nic->cores[worker].foresight, &nic->cores[worker].engine, frame, length);
+            foresight_show(&core->foresight, &core->engine, frame, length);
     }
+    for (uint32_t i = 0; i < workers; i++)
+        if (serves(replayer, i))
+            foresight_step(&nic->cores[i].foresight, &nic->cores[i].engine);
 }
 
 static void run_frames(struct replayer *replayer)
@@ -158,17 +166,20 @@ static void run_frames(struct replayer *replayer)
     const struct replay *replay = replayer->replay;
     const struct capture_frame *frame = &replayer->frame;
     uint32_t workers = replay->nic->core_count;
+    uint32_t until_step = 1;
     uint64_t number = 0;
 
     while (!replay->stops && capture_next(replayer->capture, &replayer->frame)) {
         uint32_t worker = workers > 1 ? spread_owner(frame->data, frame->length, workers) : 0;
 
         atomic_store_explicit(&replayer->frame_number, ++number, memory_order_release);
-        if (serves(replayer, worker)) {
-            if (foresight_pays(&replay->nic->cores[worker].engine))
-                look_ahead(replayer);
-            run_frame(replayer, worker);
+        /* Among other workers' frames, as many of one's own take longer to come. */
+        if (--until_step == 0) {
+            look_ahead(replayer);
+            until_step = FRAMES_BETWEEN_STEPS * workers;
         }
+        if (serves(replayer, worker))
+            run_frame(replayer, worker);
         if (replay->digests)
             write_digests(replay, number);
         if (number % FRAMES_BETWEEN_REPORTS == 0)

@@ -46,6 +46,7 @@ const uint8_t *capture_preview(struct capture *capture, uint32_t lead, uint32_t 
         return NULL;
     capture->previewed_frames++;
     capture->previewed_bytes = frame_at + *length;
+    window_foresee(&capture->window, capture->previewed_bytes);
     return frame;
 }
 

@@ -136,7 +136,7 @@ static void slide_pipe(struct window *window, size_t count)
     window->end = window_ready(window);
     memmove(window->base, window->base + window->cursor, window->end);
     window->discarded += window->cursor;
-    window->cursor = 0;
+    window->cursor = window->prefetched = 0;
 
     while (window->end < count) {
         size_t got = read_step(window, window->base + window->end);

@@ -16,6 +16,7 @@ struct window {
     size_t capacity;
     size_t cursor; /* The bytes from `cursor` to `end` are ready. */
     size_t end;
+    size_t prefetched;
     size_t released;       /* The mapping's pages below this have been given back. */
     uint64_t discarded;    /* The bytes of a pipe that came before `base`. */
     uint64_t file_size;    /* 0 for a pipe. */
@@ -52,18 +53,23 @@ static inline const uint8_t *window_peek(struct window *window, size_t count)
     return window->base + window->cursor;
 }
 
-/* Moves past bytes that were peeked at, and prefetches as many further on: the processor's own
+/* Prefetches what lies up to some way beyond `offset` from the cursor: the processor's own
  * prefetcher stops at each page boundary. */
-static inline void window_consume(struct window *window, size_t count)
+static inline void window_foresee(struct window *window, size_t offset)
 {
     const size_t distance = 8192, cache_line = 64;
-    size_t ahead = window->cursor + distance;
+    size_t at = window->prefetched, until = window->cursor + offset + distance;
 
+    for (until = until < window->end ? until : window->end; at < until; at += cache_line)
+        __builtin_prefetch(window->base + at);
+    window->prefetched = at;
+}
+
+/* Moves past bytes that were peeked at. */
+static inline void window_consume(struct window *window, size_t count)
+{
     window->cursor += count;
-    if (window_ready(window) < distance)
-        return;
-    for (; ahead < window->cursor + distance; ahead += cache_line)
-        __builtin_prefetch(window->base + ahead);
+    window_foresee(window, 0);
 }
 
 #endif

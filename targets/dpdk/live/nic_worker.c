@@ -96,12 +96,16 @@ static void take_from_wire(void *receiver, const struct wire_frame *frame)
         hand_over(worker, owner, frame);
 }
 
-static void preview(void *receiver, const struct arrival *arrival)
+static void preview(void *receiver, const struct arrival *arrivals, uint32_t count)
 {
     struct nic_core *core = ((struct nic_worker *)receiver)->core;
 
-    if (foresight_pays(&core->engine))
-        foresee(&core->foresight, &core->engine, arrival->bytes, arrival->length);
+    if (count < 2 || !foresight_pays(&core->engine))
+        return;
+    for (uint32_t i = 0; i < count; i++)
+        foresight_show(&core->foresight, &core->engine, arrivals[i].bytes, arrivals[i].length);
+    for (uint32_t i = 0; i < FORESIGHT_STEPS; i++)
+        foresight_step(&core->foresight, &core->engine);
 }
 
 static void run_message(struct nic_worker *worker, struct ring_message *message, uint32_t port)
@@ -200,7 +204,6 @@ void nic_worker_prepare(struct nic_worker *worker)
     worker->core->thread = &worker->thread;
     worker->intake.deliver = take_from_wire;
     worker->intake.preview = preview;
-    worker->intake.lead = FORESIGHT_FRAMES;
     worker->intake.receiver = worker;
     worker->intake.keeps_time_order = !worker->transmits;
     for (uint32_t i = 0; i < worker->intake.port_count; i++)

@@ -11,16 +11,14 @@ static bool is_used_up(const struct batch *batch)
 static void refill(struct intake *intake, struct batch *batch)
 {
     batch->count = batch->queue->methods->receive(batch->queue, batch->arrivals);
-    batch->next = batch->previewed = 0;
+    batch->next = 0;
     batch->read_at = ++intake->reads;
+    if (intake->preview)
+        intake->preview(intake->receiver, batch->arrivals, batch->count);
 }
 
 static uint32_t deliver_next(struct intake *intake, struct batch *batch)
 {
-    while (intake->preview && batch->previewed < batch->count &&
-           batch->previewed <= batch->next + intake->lead)
-        intake->preview(intake->receiver, &batch->arrivals[batch->previewed++]);
-
     const struct arrival *arrival = &batch->arrivals[batch->next++];
     struct port_counts *counts = &batch->queue->counts;
     struct wire_frame frame = {arrival->bytes, arrival->length, batch - intake->batches,

@@ -15,16 +15,15 @@ struct wire_frame {
 
 struct batch {
     struct port_queue *queue;
-    uint32_t next, previewed, count;
+    uint32_t next, count;
     uint64_t read_at; /* In reads of any port. */
     struct arrival arrivals[PORT_BURST];
 };
 
 struct intake {
     void (*deliver)(void *receiver, const struct wire_frame *frame);
-    /* Optional. It sees each arrival about `lead` arrivals before that is delivered. */
-    void (*preview)(void *receiver, const struct arrival *arrival);
-    uint32_t lead;
+    /* Optional. It sees each burst before any of that is delivered. */
+    void (*preview)(void *receiver, const struct arrival *arrivals, uint32_t count);
     void *receiver;
     /* A tap may have a port for each direction, and an answer must not overtake its question. */
     bool keeps_time_order;
