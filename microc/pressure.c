@@ -109,6 +109,10 @@ void weir_relieve_pressure(weir_job_ptr job)
         return;
     /* Many flows with a few early bytes each can fill the pool, though none is heavy. */
     blames_holes = !is_exhausted && engine->blocks_early > pool / 4;
+    /* A pool that is crowded but stands still is not worth two cache misses for each packet. */
+    if (engine->blocks_held == engine->held_at_sweep && !is_exhausted && !blames_holes)
+        return;
+    engine->held_at_sweep = engine->blocks_held;
     quietest =
         sweep(job, is_exhausted ? HOLDERS_WHEN_EXHAUSTED : HOLDERS_WHILE_CROWDED, blames_holes);
     heaviest = FLOW(job, engine->heaviest_flow);

@@ -202,6 +202,7 @@ struct weir_engine {
     /* Hints for choosing who gives way. A stale one costs only a worse choice. */
     uint32_t heaviest_flow;
     uint32_t sweep_hand;
+    uint32_t held_at_sweep;
 
     uint64_t stages[WEIR_STAGE_COUNT];
     uint64_t counters[WEIR_COUNTER_COUNT];
