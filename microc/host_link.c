@@ -6,7 +6,8 @@
 #include "microc/steering.h"
 #include "microc/store.h"
 
-/* The first suspect of a flow with a deferred side has the host fetch that side's opening. */
+/* The first suspect of a flow with a deferred side has the host fetch that side's opening, up to
+ * its first gap. */
 static void report_opening(weir_job_ptr job)
 {
     WEIR_LOCAL struct weir_host *message = job->message;
@@ -15,11 +16,11 @@ static void report_opening(weir_job_ptr job)
     if (!(side->flags & WEIR_SIDE_DEFERRED) || weir_flow_is_at_host(job->flow))
         return;
     message->views |= WEIR_VIEW_PROTOCOL;
-    if (side->flags & WEIR_SIDE_GAPPED || side->kept_from != side->anchors[0])
-        return;
     message->scan = side == job->own ? WEIR_SCAN_HELD : WEIR_SCAN_PEER_HELD;
     WEIR_HELD_FROM(message) = side->kept_from;
-    WEIR_HELD_TO(message) = side == job->own ? message->new_from : side->edge;
+    WEIR_HELD_TO(message) = side->flags & WEIR_SIDE_GAPPED ? side->wanted_from
+                            : side == job->own             ? message->new_from
+                                                           : side->edge;
 }
 
 void weir_send_suspect(weir_job_ptr job)

@@ -109,7 +109,7 @@ struct weir_side {
     uint32_t edition;  /* Of the bank that its last packet met. */
     uint32_t services; /* That bank's. */
 
-    uint32_t wanted_from;
+    uint32_t wanted_from; /* While it is deferred: where its first gap begins. */
     uint32_t fin_at;
     uint32_t scan; /* The block with the state of a scan in the parser's place, or 0. */
 

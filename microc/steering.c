@@ -112,9 +112,9 @@ static int is_wanted(weir_job_ptr job, int takes_all)
         return 1;
     if (own->flags & WEIR_SIDE_SKIPPING && WEIR_BEFORE(own->wanted_from, own->edge))
         own->flags &= ~WEIR_SIDE_SKIPPING;
-    /* The host would only keep these bytes until the peer speaks. After a gap it detects anew. */
+    /* The host would only keep these bytes until the peer speaks. After a loss it detects anew. */
     if ((own->flags & (WEIR_SIDE_DEFERRED | WEIR_SIDE_GAPPED)) == WEIR_SIDE_DEFERRED &&
-        own->edge - own->anchors[0] <= WEIR_LONGEST_WAIT)
+        own->kept_from == own->anchors[0] && own->edge - own->anchors[0] <= WEIR_LONGEST_WAIT)
         is_spared = 1;
     return has_bytes &&
            (takes_all || ((own->flags & FOLLOWING) == WEIR_SIDE_FOLLOWED && !is_spared));

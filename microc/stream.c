@@ -174,6 +174,8 @@ static void jump(weir_job_ptr job, uint32_t to)
     weir_side_ptr own = job->own;
 
     WEIR_COUNT(job, GAPS_SKIPPED);
+    if (!(own->flags & (WEIR_SIDE_GAPPED | WEIR_SIDE_SKIPPING)))
+        own->wanted_from = own->edge;
     note_turn(job);
     move_edge(own, to);
     own->floor = to;

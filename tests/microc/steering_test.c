@@ -160,7 +160,7 @@ TEST(a_gap_ends_the_wait)
 
     acknowledge(&c, SERVER, 0, 20, 0);
     struct packet after = send_text(&c, CLIENT, 20, "SSH-");
-    CHECK(is_followed(after) && after.message.scan == WEIR_SCAN_NONE);
+    CHECK(holds(after, WEIR_SCAN_HELD, c.start[CLIENT], 10));
 }
 
 TEST(an_opening_is_not_kept_for_ever_for_a_host_that_is_down)

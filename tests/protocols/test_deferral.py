@@ -9,7 +9,7 @@ import random
 import pytest
 
 from tests.protocols.exchanges import client, server
-from tests.support.connection import Connection
+from tests.support.connection import CLIENT, SERVER, Connection
 from tests.support.engines import compile_rules, run_weir
 from tests.support.pcap import write_packets
 
@@ -72,6 +72,33 @@ def test_the_parser_gets_the_whole_opening_once_the_peer_shows_a_protocol(size, 
     alerts, _ = run(bundle, tmp_path, Connection().dialogue(*messages))
 
     assert [(sid, protocol) for _, sid, protocol in alerts] == [(3, "ssh")]
+
+
+def test_a_side_that_lost_its_opening_to_a_flood_still_shows_what_it_says_next(bundle, tmp_path):
+    blocks = 1024
+    flows = [Connection(ports=(20000 + number, 80)) for number in range(blocks + 100)]
+    packets = [packet for flow in flows for packet in flow.dialogue(client(b"A("))]
+    packets += [flow.packet(CLIENT, 2, REQUEST) for flow in flows]
+
+    alerts, _ = run(bundle, tmp_path, packets, "--store-mib", "1")
+
+    assert sum(sid == 1 for _, sid, _ in alerts) >= len(flows) - blocks
+
+
+def test_an_opening_outlasts_a_gap_that_no_bytes_in_order_follow(bundle, tmp_path):
+    flow, opening = Connection(), b"A(" + REQUEST
+    after_the_gap = len(opening) + 10
+    packets = [
+        *flow.dialogue(client(opening)),
+        flow.packet(SERVER, acknowledged=after_the_gap),
+        flow.packet(CLIENT, after_the_gap + 10, b"early"),
+        flow.packet(SERVER, 0, RESPONSE, after_the_gap),
+    ]
+
+    alerts, _ = run(bundle, tmp_path, packets)
+
+    assert 1 in {sid for _, sid, _ in alerts}
+    assert alerts == run(bundle, tmp_path, packets, "--no-prefilter")[0]
 
 
 def random_flow(rng, number):
