@@ -1,4 +1,4 @@
-"""Measures the scan kernel beside Hyperscan, and the whole program beside Suricata."""
+"""Measures the scan kernel beside Hyperscan, and the whole program beside Suricata and flooded."""
 
 import argparse
 import os
@@ -11,6 +11,7 @@ from pathlib import Path
 from bench.contest import contest, write_loaded_rules
 from bench.inputs import ROOT, default_capture, default_rules
 from bench.kernel import report_kernel
+from bench.overload import report_overload
 from bench.stress import report_stress
 from bench.sweeps import rule_count_sweep, traffic_sweeps
 from bench.whole_program import report_whole_program
@@ -18,7 +19,7 @@ from dfa_compiler.model import CompileError
 from dfa_compiler.rules import load_rules, read_sources
 
 KERNEL_ROUNDS_FOR_EACH = 3
-PARTS = ("kernel", "capture", "stress", "sweeps")
+PARTS = ("kernel", "capture", "stress", "sweeps", "overload")
 
 
 def measure(
@@ -29,7 +30,10 @@ def measure(
     print(f"Rules: {len(loaded.rules):,} of {loaded.total:,} load, and both engines get those.")
     if "kernel" in parts:
         report_kernel(loaded.rules, capture, folder, rounds * KERNEL_ROUNDS_FOR_EACH)
-    if set(parts) == {"kernel"}:
+    if "overload" in parts:
+        tenth = write_loaded_rules(sources, loaded.refused, folder, len(loaded.rules) // 10)
+        report_overload(rules, tenth, capture, folder, rounds)
+    if set(parts) <= {"kernel", "overload"}:
         return
 
     peer_rules = write_loaded_rules(sources, loaded.refused, folder)
