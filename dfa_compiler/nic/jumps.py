@@ -12,6 +12,7 @@ from dfa_compiler.model import (
     PayloadTest,
     Pcre,
     PcreOption,
+    Scope,
 )
 
 _MODEST = 1 << 16
@@ -28,7 +29,7 @@ def _needs_the_start(test: PayloadTest) -> bool:
     )
 
 
-def implied_test(jump: ByteJump, tests: tuple[PayloadTest, ...]) -> ByteTest | None:
+def implied_test(jump: ByteJump, tests: tuple[PayloadTest, ...], scope: Scope) -> ByteTest | None:
     """No window has 2^23 bytes, so the top byte of a 32-bit jump within one is 0."""
     number = jump.number
     if (number.size, number.base, jump.bitmask) != (4, None, None):
@@ -37,7 +38,8 @@ def implied_test(jump: ByteJump, tests: tuple[PayloadTest, ...]) -> ByteTest | N
         return None
     # A stream's beginning may lie far before its window.
     on_the_wire = itertools.takewhile(lambda test: not isinstance(test, Base64Decode), tests)
-    if jump.origin is JumpOrigin.BEGINNING and not any(map(_needs_the_start, on_the_wire)):
+    sees_the_start = scope is Scope.PACKET or any(map(_needs_the_start, on_the_wire))
+    if jump.origin is JumpOrigin.BEGINNING and not sees_the_start:
         return None
     if not isinstance(number.offset, int):
         return None

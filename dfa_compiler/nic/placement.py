@@ -10,6 +10,7 @@ from dfa_compiler.model import (
     ByteTest,
     Content,
     PayloadTest,
+    Scope,
     Variable,
     moves_cursor,
 )
@@ -65,7 +66,7 @@ def _place_byte_test(test: ByteTest, cursor: Place) -> Iterator[Placed]:
         yield Placed(test, origin.after(number.offset), number.size)
 
 
-def place_tests(tests: tuple[PayloadTest, ...]) -> Iterator[Placed]:
+def place_tests(tests: tuple[PayloadTest, ...], scope: Scope) -> Iterator[Placed]:
     """Each content that is not negated, and each byte test with a constant size and offset,
     which a jump may imply.
 
@@ -82,6 +83,6 @@ def place_tests(tests: tuple[PayloadTest, ...]) -> Iterator[Placed]:
         elif isinstance(test, ByteTest):
             yield from _place_byte_test(test, cursor)
         elif moves_cursor(test):
-            if isinstance(test, ByteJump) and (implied := implied_test(test, tests)):
+            if isinstance(test, ByteJump) and (implied := implied_test(test, tests, scope)):
                 yield from _place_byte_test(implied, cursor)
             cursor = Place(base, latest=math.inf)

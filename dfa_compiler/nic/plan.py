@@ -14,7 +14,7 @@ from dfa_compiler.profile import NO_PROFILE, Profile
 RARE_BITS = 20
 """A literal less rare than this hits too often to be in the automaton without need."""
 
-FAIRLY_RARE_BITS = 13
+FAIRLY_RARE_BITS = 9
 """Enough for the content that a rule's author holds to be its rarest."""
 
 MOST_PROBED_OFFSETS = 4
@@ -133,7 +133,7 @@ def _reach(rule: Rule, tests: list[Placed], trigger: _Choice | None) -> int:
 
 
 def plan_rule(rule: Rule, budget: Budget, profile: Profile = NO_PROFILE) -> Plan:
-    tests = list(place_tests(rule.payload))
+    tests = list(place_tests(rule.payload, rule.scope))
     literals = _choices(tests, budget.literal_bytes, profile)
     trigger, choice = _choose_trigger(tests, literals, profile)
 

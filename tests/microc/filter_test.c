@@ -32,6 +32,14 @@ TEST(the_rest_of_a_long_literal_and_its_case_are_checked)
     CHECK(cause_of(send_text(&c, CLIENT, 18, "..._uartz-vixe_...")) == 0);
 }
 
+TEST(no_byte_lies_before_the_start_of_a_stream)
+{
+    struct connection c = begin();
+
+    CHECK(cause_of(send_text(&c, CLIENT, 0, "artz-vixen")) == 0);
+    CHECK(cause_of(send_text(&c, SERVER, 0, "uartz-vixen")) == 0);
+}
+
 TEST(a_hit_arms_its_side_until_it_leaves_the_window)
 {
     struct connection c = begin();

@@ -32,6 +32,7 @@ def zero_bytes(plan):
         ("byte_jump:4,-10,relative,little;", [-7]),
         ('byte_jump:4,2,relative,from_beginning; pcre:"/^a/";', [2]),
         ("byte_jump:4,2,relative,from_beginning;", []),
+        ("byte_jump:4,2,relative,from_beginning; dsize:>11;", [2]),
         ('byte_jump:4,2,relative,from_beginning; pcre:"/^a|b/";', []),
         ('byte_jump:4,2,relative,from_beginning; pcre:"/^a/m";', []),
         ('byte_jump:4,2,relative,from_beginning; pcre:"/^a/R";', []),
