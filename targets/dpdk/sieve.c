@@ -53,6 +53,9 @@ static inline BMI void confirm(const struct sieve *sieve, const struct sieve_wor
     uint32_t known = scan->state & KNOWN_MASK;
     uint32_t *next_hit = scan->next_hit;
 
+    /* Or each miss would wait for the mispredicted branch before it. */
+    for (uint32_t i = 0; i < count; i++)
+        __builtin_prefetch(&sieve->slots[keyed[i] >> 16 & sieve->slot_mask]);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t index = INDEX(keyed[i]);
         uint64_t window = window_at(work, index);
