@@ -6,6 +6,9 @@
 
 #define TABLES(job) (&(job)->bank->tables)
 
+#define FINGERPRINT_WORDS (sizeof(struct nic_fingerprint) / sizeof(uint32_t))
+#define WORDS(fingerprint) ((WEIR_MEM uint32_t *)(WEIR_MEM void *)&(fingerprint))
+
 typedef const WEIR_MEM struct nic_group *group_ptr;
 
 void weir_watch_restart(weir_job_ptr job, weir_watch_ptr watch, uint32_t at)
@@ -19,17 +22,25 @@ void weir_watch_restart(weir_job_ptr job, weir_watch_ptr watch, uint32_t at)
 static void begin_pass(weir_job_ptr job, uint32_t views)
 {
     const WEIR_LOCAL struct weir_dpi_request *request = job->request;
-    const WEIR_LOCAL struct weir_host *message = job->message;
-    int swap = message->facts & WEIR_FACT_PEER_STREAM;
+    uint32_t facts = job->message->facts;
+    uint32_t source_groups = request->source_groups | NIC_EVERY_ADDRESS;
+    uint32_t destination_groups = request->destination_groups | NIC_EVERY_ADDRESS;
 
+    if (facts & WEIR_FACT_PEER_STREAM) {
+        job->source_groups = destination_groups;
+        job->destination_groups = source_groups;
+        job->source_port = request->destination_port;
+        job->destination_port = request->source_port;
+    } else {
+        job->source_groups = source_groups;
+        job->destination_groups = destination_groups;
+        job->source_port = request->source_port;
+        job->destination_port = request->destination_port;
+    }
+    job->facts = facts | (job->flow && job->flow->service != WEIR_SERVICE_UNKNOWN
+                              ? NIC_MAY_CARRY << job->flow->service
+                              : ~(NIC_MAY_CARRY - 1));
     weir_pass_begin(job, views);
-    job->facts = message->facts;
-    job->source_groups = swap ? request->destination_groups : request->source_groups;
-    job->destination_groups = swap ? request->source_groups : request->destination_groups;
-    job->source_groups |= NIC_EVERY_ADDRESS;
-    job->destination_groups |= NIC_EVERY_ADDRESS;
-    job->source_port = swap ? request->destination_port : request->source_port;
-    job->destination_port = swap ? request->source_port : request->destination_port;
 
     if (views & WEIR_VIEW_STREAM) {
         job->watch = &job->own->watch;
@@ -64,13 +75,10 @@ static void find_literals(weir_job_ptr job, group_ptr group)
             const WEIR_MEM struct nic_output *output =
                 TABLES(job)->output + group->outputs.first +
                 (WEIR_HIT_STATE(*hit) - group->first_accepting);
+            uint32_t word;
 
-            if (WEIR_WITH_ARMING) {
-                job->watch->seen.word_0 |= output->fingerprint.word_0;
-                job->watch->seen.word_1 |= output->fingerprint.word_1;
-                job->watch->seen.word_2 |= output->fingerprint.word_2;
-                job->watch->seen.word_3 |= output->fingerprint.word_3;
-            }
+            for (word = 0; WEIR_WITH_ARMING && word < FINGERPRINT_WORDS; word++)
+                WORDS(job->watch->seen)[word] |= WORDS(output->fingerprint)[word];
             if (output->candidates.count) {
                 WEIR_REACH_STAGE(job, LITERAL);
                 weir_consider(job, output, at + WEIR_HIT_INDEX(*hit) + 1);
@@ -152,17 +160,17 @@ static uint32_t open_gates(weir_job_ptr job)
                                                                             : flow->gates;
 }
 
+/* But for the flow's service. */
 static int is_complete(weir_job_ptr job, const WEIR_MEM struct nic_filter *filter)
 {
     weir_watch_ptr watch = job->watch;
-    uint32_t gates = open_gates(job);
-    uint32_t service = !job->flow ? WEIR_SERVICE_UNKNOWN : job->flow->service;
+    uint32_t lacking = filter->header.needs % NIC_MAY_CARRY & ~(uint32_t)job->message->facts;
+    uint32_t word;
 
-#define UNSEEN(word) (filter->fingerprint.word & ~(watch->seen.word | watch->seen_before.word))
-    return !(filter->header.needs & ~(uint32_t)job->message->facts) && !(filter->gates & ~gates) &&
-           filter->services >> service & 1 &&
-           !(UNSEEN(word_0) | UNSEEN(word_1) | UNSEEN(word_2) | UNSEEN(word_3));
-#undef UNSEEN
+    for (word = 0; word < FINGERPRINT_WORDS; word++)
+        lacking |= WORDS(filter->fingerprint)[word] &
+                   ~(WORDS(watch->seen)[word] | WORDS(watch->seen_before)[word]);
+    return !(lacking | (filter->gates & ~open_gates(job)));
 }
 
 /* The last stage, which also disarms what can no longer match after these bytes. */
@@ -174,9 +182,10 @@ static void judge_armed(weir_job_ptr job)
     while (slot--) {
         const WEIR_MEM struct nic_filter *filter = TABLES(job)->filter + watch->armed[slot].filter;
 
-        if (is_complete(job, filter)) {
-            job->stage = WEIR_STAGE_SUSPECT;
+        if (job->stage != WEIR_STAGE_SUSPECT && is_complete(job, filter)) {
             job->message->cause = filter->sid;
+            if (filter->services >> (job->flow ? job->flow->service : WEIR_SERVICE_UNKNOWN) & 1)
+                job->stage = WEIR_STAGE_SUSPECT;
         }
         if (!WEIR_BEFORE(job->to, watch->armed[slot].until)) {
             uint32_t last = --watch->armed_count;
@@ -187,6 +196,7 @@ static void judge_armed(weir_job_ptr job)
     }
     if (WEIR_BEFORE(job->from, watch->spill_until) && job->stage != WEIR_STAGE_SUSPECT) {
         job->stage = WEIR_STAGE_SUSPECT;
+        job->message->cause = 0;
         WEIR_COUNT(job, SPILLS);
     }
     watch->spill_until = WEIR_LATER(watch->spill_until, job->to);

@@ -120,6 +120,14 @@ static int is_wanted(weir_job_ptr job, int takes_all)
            (takes_all || ((own->flags & FOLLOWING) == WEIR_SIDE_FOLLOWED && !is_spared));
 }
 
+/* The filter's "no" spares the host a scan, unless the parser may yet change that. */
+static int is_ruled_out(weir_job_ptr job)
+{
+    if (job->stage == WEIR_STAGE_SUSPECT || job->flow->service == WEIR_SERVICE_FAILED)
+        return 0;
+    return job->flow->service != WEIR_SERVICE_UNKNOWN || !job->message->cause;
+}
+
 void weir_steer(weir_job_ptr job)
 {
     WEIR_LOCAL struct weir_host *message = job->message;
@@ -129,9 +137,7 @@ void weir_steer(weir_job_ptr job)
         return;
     if (is_wanted(job, at_host || job->peer->flags & WEIR_SIDE_DEFERRED)) {
         WEIR_COUNT(job, FOLLOWED);
-        /* The filter's "no" spares the host a scan, unless the parser may yet change that. */
-        if (job->stage != WEIR_STAGE_SUSPECT && !at_host &&
-            job->flow->service > WEIR_SERVICE_FAILED)
+        if (!at_host && is_ruled_out(job))
             message->views = 0;
         message->views |= WEIR_VIEW_PROTOCOL;
         job->stage = WEIR_STAGE_SUSPECT;
@@ -153,6 +159,18 @@ static void steer_side(weir_side_ptr side, uint32_t follow, uint32_t skip, uint3
     side->wanted_from = wanted_from;
 }
 
+static void change_service(weir_job_ptr job)
+{
+    weir_side_ptr peer = job->peer;
+
+    /* The filter has passed over the rules of other protocols, and must look again. */
+    if (job->flow->service != WEIR_SERVICE_UNKNOWN)
+        job->own->watch.edition = peer->watch.edition = 0;
+    if (job->message->service > WEIR_SERVICE_FAILED && peer->edge != peer->floor)
+        peer->flags |= WEIR_SIDE_REVISIT;
+    job->flow->service = job->message->service % 32;
+}
+
 void weir_obey(weir_job_ptr job)
 {
     const WEIR_LOCAL struct weir_host *message = job->message;
@@ -162,10 +180,8 @@ void weir_obey(weir_job_ptr job)
     if (steer & WEIR_STEER_BYPASS)
         flow->flags |= WEIR_FLOW_BYPASS;
     if (message->views & WEIR_VIEW_PROTOCOL) {
-        if (message->service != flow->service && message->service > WEIR_SERVICE_FAILED &&
-            job->peer->edge != job->peer->floor)
-            job->peer->flags |= WEIR_SIDE_REVISIT;
-        flow->service = message->service % 32;
+        if (message->service != flow->service)
+            change_service(job);
         steer_side(&flow->sides[flow->client], steer & WEIR_STEER_FOLLOW_CLIENT,
                    steer & WEIR_STEER_SKIP_CLIENT, message->client_wanted_from);
         steer_side(&flow->sides[!flow->client], steer & WEIR_STEER_FOLLOW_SERVER,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from dfa_compiler.image import I32, Half, Index, Layout, Span
 from dfa_compiler.inspection import Fact, View
+from dfa_compiler.protocols import Service
 
 LITERAL_BYTES = 8
 """The automaton's state depends on no more than this many bytes, which is what allows lanes."""
@@ -20,6 +21,9 @@ SIGN_BITS = 7168
 
 EVERY_ADDRESS = 1
 """The address group that takes no table entry."""
+
+MAY_CARRY = max(Fact) << 1
+"""Shifted by a Service, a fact of the filter's own: the flow carries that, or is undecided."""
 
 
 class Transport(enum.IntEnum):
@@ -253,6 +257,8 @@ LAYOUT = Layout(
     constants={
         "LITERAL_BYTES": LITERAL_BYTES,
         "EVERY_ADDRESS": EVERY_ADDRESS,
+        "MAY_CARRY": MAY_CARRY,
+        "SERVICES": len(Service),
         "SIGN_BITS": SIGN_BITS,
         "ANY_PORT": ANY_PORT,
         "HAND_OVER": HAND_OVER,

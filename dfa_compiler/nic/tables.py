@@ -15,6 +15,7 @@ from dfa_compiler.nic.layout import (
     FINGERPRINT_WORDS,
     LAYOUT,
     LITERAL_BYTES,
+    MAY_CARRY,
     MOST_STATES,
     Check,
     Filter,
@@ -97,6 +98,8 @@ class _FilterMaker:
         needs = rule.needs
         if rule.payload and rule.scope is Scope.PACKET:
             needs |= Fact.HAS_PAYLOAD
+        if len(rule.services) == 1:
+            needs |= Fact(MAY_CARRY << min(rule.services))
         gates = {
             self._gate[flowbit.names[0]]
             for flowbit in rule.flowbits

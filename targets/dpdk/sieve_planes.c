@@ -11,6 +11,8 @@
 /* Any element of GF(256) will do whose first powers have many bits. */
 #define MIXER 0x5d
 
+#define BLOCKS_IN_A_STEP (PLANES_STEP / SIEVE_BLOCK)
+
 /* A vector has a byte for each place of a block. */
 typedef __m512i vector;
 
@@ -26,6 +28,14 @@ struct recent {
 struct chosen {
     const struct plane *planes[PLANE_KINDS][4 * PLANES_IN_A_PART];
     uint32_t counts[PLANE_KINDS];
+};
+
+/* What one step leaves to the next. */
+struct progress {
+    vector before;
+    uint64_t zeros_before;
+    bool skips_zeros;
+    uint16_t *next;
 };
 
 INLINE vector mixed(vector hash, vector byte)
@@ -64,16 +74,19 @@ INLINE struct recent recent_bytes(vector block, vector before)
 #undef BACK
 }
 
-/* For each place of two blocks, the buckets that pass it in some plane. */
+/* For each place of the blocks, the buckets that pass it in some plane. */
 INLINE void consult(const struct chosen *chosen, enum plane_kind kind, const struct recent *recent,
-                    vector *open)
+                    uint32_t blocks, vector *open)
 {
-    struct hashes first = hash(&recent[0], kind), second = hash(&recent[1], kind);
+    struct hashes hashes[BLOCKS_IN_A_STEP];
 
-    open[0] = open[1] = _mm512_setzero_si512();
+    for (uint32_t block = 0; block < blocks; block++) {
+        hashes[block] = hash(&recent[block], kind);
+        open[block] = _mm512_setzero_si512();
+    }
     for (uint32_t i = 0; i < chosen->counts[kind]; i++) {
         const struct plane *plane = chosen->planes[kind][i];
-        vector all_first = _mm512_set1_epi8(-1), all_second = all_first;
+        vector all[BLOCKS_IN_A_STEP] = {_mm512_set1_epi8(-1), _mm512_set1_epi8(-1)};
 
 #pragma GCC unroll 6
         for (uint32_t table = 0; table < PLANE_TABLES; table++) {
@@ -82,11 +95,11 @@ INLINE void consult(const struct chosen *chosen, enum plane_kind kind, const str
 
             /* Or the compiler loads them once for each block. */
             __asm__("" : "+v"(low), "+v"(high));
-            all_first &= _mm512_permutex2var_epi8(low, first.of[table], high);
-            all_second &= _mm512_permutex2var_epi8(low, second.of[table], high);
+            for (uint32_t block = 0; block < blocks; block++)
+                all[block] &= _mm512_permutex2var_epi8(low, hashes[block].of[table], high);
         }
-        open[0] |= all_first;
-        open[1] |= all_second;
+        for (uint32_t block = 0; block < blocks; block++)
+            open[block] |= all[block];
     }
 }
 
@@ -149,9 +162,41 @@ INLINE void choose(struct chosen *chosen, const struct planes_part *part)
             chosen->planes[kind][chosen->counts[kind]++] = plane++;
 }
 
-INLINE uint64_t present_in(uint32_t at, uint32_t length)
+/* The first that the flow may carry, which for an undecided flow is WEIR_SERVICE_UNKNOWN. */
+INLINE uint32_t service_in(uint32_t facts)
 {
-    return at < length ? _bzhi_u64(UINT64_MAX, WEIR_MIN(length - at, SIEVE_BLOCK)) : 0;
+    uint32_t service = __builtin_ctz(facts / NIC_MAY_CARRY | 1u << NIC_SERVICES);
+
+    return service < NIC_SERVICES ? service : WEIR_SERVICE_UNKNOWN;
+}
+
+/* Sifts that many blocks from `at`, of which the last must have some of the bytes. */
+INLINE void step(struct progress *progress, const struct chosen *chosen, struct sieve_work *work,
+                 const uint8_t *bytes, uint32_t at, uint32_t length, uint32_t blocks)
+{
+    struct recent recent[BLOCKS_IN_A_STEP];
+    vector longer[BLOCKS_IN_A_STEP], shorter[BLOCKS_IN_A_STEP];
+    uint64_t present[BLOCKS_IN_A_STEP];
+
+    for (uint32_t i = 0; i < blocks; i++) {
+        uint32_t first = at + i * SIEVE_BLOCK;
+
+        present[i] = _bzhi_u64(UINT64_MAX, WEIR_MIN(length - first, SIEVE_BLOCK));
+        vector block = fold(work, bytes, first, present[i]);
+        uint64_t zeros = _mm512_testn_epi8_mask(block, block);
+
+        recent[i] = recent_bytes(block, progress->before);
+        progress->before = block;
+        if (progress->skips_zeros)
+            present[i] &= ~sieve_zero_windows(zeros, &progress->zeros_before);
+    }
+    if (!(present[0] | present[blocks - 1]))
+        return;
+    consult(chosen, FOR_SHORTER_KEYS, recent, blocks, shorter);
+    consult(chosen, FOR_LONG_KEYS, recent, blocks, longer);
+    for (uint32_t i = 0; i < blocks; i++)
+        progress->next =
+            list_places(progress->next, at + i * SIEVE_BLOCK, present[i], longer[i], shorter[i]);
 }
 
 WIDE uint32_t sieve_planes_sift(const struct sieve *sieve, const struct sieve_context *context,
@@ -159,39 +204,26 @@ WIDE uint32_t sieve_planes_sift(const struct sieve *sieve, const struct sieve_co
                                 uint32_t length)
 {
     const struct sieve_planes *planes = sieve->planes;
-    uint64_t zeros_before = window >> 8 ? 0 : UINT64_MAX;
-    vector before = _mm512_set1_epi64((long long)window);
-    uint16_t *next = work->places;
+    struct progress progress = {_mm512_set1_epi64((long long)window), window >> 8 ? 0 : UINT64_MAX,
+                                !sieve->has_zeros, work->places};
     struct chosen chosen;
+    uint32_t at = 0;
 
     chosen.counts[FOR_LONG_KEYS] = chosen.counts[FOR_SHORTER_KEYS] = 0;
-    choose(&chosen, &planes->everywhere);
+    choose(&chosen, &planes->everywhere[service_in(context->facts)]);
     for (int end = 0; end < 2; end++)
         choose(&chosen,
                &planes->by_port[planes->part_of_port[context->ports[end] % PLANES_PORT_SLOTS]]);
     choose(&chosen, &planes->near_a_start);
 
-    for (uint32_t at = 0; at < length; at += PLANES_STEP) {
-        uint64_t present[] = {present_in(at, length), present_in(at + SIEVE_BLOCK, length)};
-        vector first = fold(work, bytes, at, present[0]);
-        vector second = fold(work, bytes, at + SIEVE_BLOCK, present[1]);
-        struct recent recent[] = {recent_bytes(first, before), recent_bytes(second, first)};
-        vector longer[2], shorter[2];
-
-        if (!sieve->has_zeros) {
-            present[0] &= ~sieve_zero_windows(_mm512_testn_epi8_mask(first, first), &zeros_before);
-            present[1] &=
-                ~sieve_zero_windows(_mm512_testn_epi8_mask(second, second), &zeros_before);
-        }
-        consult(&chosen, FOR_SHORTER_KEYS, recent, shorter);
-        consult(&chosen, FOR_LONG_KEYS, recent, longer);
-        next = list_places(next, at, present[0], longer[0], shorter[0]);
-        next = list_places(next, at + SIEVE_BLOCK, present[1], longer[1], shorter[1]);
-        before = second;
+    for (; at + SIEVE_BLOCK < length; at += PLANES_STEP) {
+        step(&progress, &chosen, work, bytes, at, length, BLOCKS_IN_A_STEP);
         if (at == 0 && context->is_payload)
             for (enum plane_kind kind = 0; kind < PLANE_KINDS; kind++)
                 chosen.counts[kind] -= planes->near_a_start.counts[kind];
     }
-    return next - work->places;
+    if (at < length)
+        step(&progress, &chosen, work, bytes, at, length, 1);
+    return progress.next - work->places;
 }
 #endif

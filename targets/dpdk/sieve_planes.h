@@ -39,8 +39,8 @@ struct planes_part {
 };
 
 struct sieve_planes {
-    struct planes_part everywhere;
-    struct planes_part near_a_start; /* Its literals end within PLANES_STEP of one. */
+    struct planes_part everywhere[NIC_SERVICES]; /* Some may share the planes of the first. */
+    struct planes_part near_a_start;             /* Its literals end within PLANES_STEP of one. */
     uint32_t port_parts;
     uint16_t part_of_port[PLANES_PORT_SLOTS]; /* 0 is an empty one. */
     struct planes_part by_port[];

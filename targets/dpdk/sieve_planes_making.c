@@ -16,11 +16,14 @@
 static const uint32_t LITERALS_IN_A_PLANE[SIEVE_KEYS] = {256, 120, 48};
 
 enum {
-    EVERYWHERE,
-    NEAR_A_START,
+    EVERYWHERE, /* One for each service. An undecided flow's has the literals of all. */
+    NEAR_A_START = EVERYWHERE + NIC_SERVICES,
     FIRST_PORT,
     PARTS = FIRST_PORT + PLANES_PORT_SLOTS
 };
+
+#define EVERY_SERVICE ((1u << NIC_SERVICES) - 1)
+#define MOST_PARTS (MOST_PORTS + 1 + NIC_SERVICES)
 
 static bool has_few_ports(const struct nic_port_range *ranges, uint32_t count)
 {
@@ -41,15 +44,22 @@ static void include(uint32_t *parts, uint32_t *count, uint32_t part)
         parts[(*count)++] = part;
 }
 
+/* A bit for each service under which a flow can have those facts. */
+static uint32_t services_with(uint32_t needs)
+{
+    return needs < NIC_MAY_CARRY ? EVERY_SERVICE
+                                 : needs / NIC_MAY_CARRY | 1u << WEIR_SERVICE_UNKNOWN;
+}
+
 /* Writes the parts that a literal belongs in, and returns their number. */
 static uint32_t parts_of(const struct sieve_purpose *purpose, const struct nic_literal *literal,
-                         uint32_t parts[MOST_PORTS + 1])
+                         uint32_t parts[MOST_PARTS])
 {
     const struct nic_relevance *relevance = purpose->tables->relevance + literal->relevance.first;
-    bool is_everywhere = !purpose->is_selective;
+    uint32_t services = purpose->is_selective ? 0 : EVERY_SERVICE;
     uint32_t count = 0;
 
-    for (uint32_t left = literal->relevance.count; left && !is_everywhere; left--, relevance++) {
+    for (uint32_t left = literal->relevance.count; left; left--, relevance++) {
         const struct nic_port_range *ranges = purpose->tables->port_range + relevance->ports.first;
 
         if (relevance->needs & purpose->lacks)
@@ -61,13 +71,17 @@ static uint32_t parts_of(const struct sieve_purpose *purpose, const struct nic_l
         } else if (relevance->latest <= PLANES_STEP) {
             include(parts, &count, NEAR_A_START);
         } else {
-            is_everywhere = true;
+            services |= services_with(relevance->needs);
         }
     }
-    if (count && count <= MOST_PORTS && !is_everywhere)
-        return count;
-    parts[0] = EVERYWHERE;
-    return 1;
+    if (count > MOST_PORTS || services == EVERY_SERVICE) {
+        services = EVERY_SERVICE;
+        count = 0;
+    }
+    for (uint32_t service = 0; service < NIC_SERVICES; service++)
+        if (services >> service & 1)
+            parts[count++] = EVERYWHERE + service;
+    return count;
 }
 
 static void count_planes(const uint32_t literals[SIEVE_KEYS], uint32_t planes[PLANE_KINDS])
@@ -84,12 +98,11 @@ static void count_planes(const uint32_t literals[SIEVE_KEYS], uint32_t planes[PL
 
 bool sieve_planes_suit(const struct sieve_purpose *purpose, struct sieve_literals literals)
 {
-    uint32_t everywhere[SIEVE_KEYS] = {0}, planes[PLANE_KINDS], parts[MOST_PORTS + 1];
+    uint32_t everywhere[SIEVE_KEYS] = {0}, planes[PLANE_KINDS], parts[MOST_PARTS];
 
-    for (uint32_t i = 0; i < literals.count; i++) {
-        parts_of(purpose, literals.each[i], parts);
-        everywhere[sieve_key_of(literals.each[i])] += parts[0] == EVERYWHERE;
-    }
+    for (uint32_t i = 0; i < literals.count; i++)
+        for (uint32_t n = parts_of(purpose, literals.each[i], parts); n--;)
+            everywhere[sieve_key_of(literals.each[i])] += parts[n] == EVERYWHERE;
     count_planes(everywhere, planes);
     return planes[FOR_LONG_KEYS] + planes[FOR_SHORTER_KEYS] <= MOST_USEFUL_PLANES &&
            __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi") &&
@@ -189,7 +202,7 @@ static bool make_part(struct planes_part *part, struct sieve_literals literals)
 static void *divide(const struct sieve_purpose *purpose, struct sieve_literals literals,
                     struct sieve_literals *parts)
 {
-    uint32_t its[MOST_PORTS + 1], total = 0;
+    uint32_t its[MOST_PARTS], total = 0;
 
     for (uint32_t i = 0; i < literals.count; i++)
         for (uint32_t n = parts_of(purpose, literals.each[i], its); n--; total++)
@@ -216,9 +229,14 @@ static struct sieve_planes *make_parts(const struct sieve_literals *parts)
     for (uint32_t part = FIRST_PORT; part < PARTS; part++)
         count += parts[part].count != 0;
     struct sieve_planes *planes = calloc(1, sizeof *planes + count * sizeof *planes->by_port);
-    bool is_made = planes && make_part(&planes->everywhere, parts[EVERYWHERE]) &&
-                   make_part(&planes->near_a_start, parts[NEAR_A_START]);
+    bool is_made = planes && make_part(&planes->near_a_start, parts[NEAR_A_START]);
 
+    for (uint32_t service = 0; is_made && service < NIC_SERVICES; service++) {
+        if (service && parts[EVERYWHERE + service].count == parts[EVERYWHERE].count)
+            planes->everywhere[service] = planes->everywhere[0];
+        else
+            is_made = make_part(&planes->everywhere[service], parts[EVERYWHERE + service]);
+    }
     for (uint32_t slot = 0; is_made && slot < PLANES_PORT_SLOTS; slot++) {
         if (parts[FIRST_PORT + slot].count) {
             planes->part_of_port[slot] = ++planes->port_parts;
@@ -247,7 +265,9 @@ void sieve_planes_free(struct sieve_planes *planes)
 {
     if (!planes)
         return;
-    free(planes->everywhere.planes);
+    for (uint32_t service = NIC_SERVICES; service--;)
+        if (!service || planes->everywhere[service].planes != planes->everywhere[0].planes)
+            free(planes->everywhere[service].planes);
     free(planes->near_a_start.planes);
     for (uint32_t part = 1; part <= planes->port_parts; part++)
         free(planes->by_port[part].planes);

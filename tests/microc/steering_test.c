@@ -71,6 +71,39 @@ TEST(a_rule_that_names_a_protocol_waits_for_it)
     CHECK(is_suspect(next) && next.message.cause == 8);
 }
 
+TEST(an_opening_is_searched_only_if_some_protocol_would_make_it_a_suspect)
+{
+    struct connection c = begin(TAP);
+
+    CHECK(send_text(&c, CLIENT, 0, "SSH-").message.views == WEIR_VIEW_PROTOCOL);
+    c = connect_from(1001, 0);
+    CHECK(send_text(&c, CLIENT, 0, "SSH-tawny-pyx").message.views & WEIR_VIEW_STREAM);
+    c = connect_from(1002, 0);
+    struct packet undecided = send_text(&c, CLIENT, 0, "SStawny-pyx");
+    undecided.message.steer = FOLLOW_BOTH;
+    give_verdict(undecided);
+    CHECK(send_text(&c, CLIENT, 11, "H").message.views & WEIR_VIEW_STREAM);
+}
+
+TEST(bytes_that_another_protocol_had_no_use_for_count_once_it_changes)
+{
+    for (enum end sender = CLIENT; sender <= SERVER; sender++) {
+        struct connection c = begin(TAP);
+        struct packet first = send_text(&c, CLIENT, 0, "SSH-");
+
+        first.message.service = WEIR_SERVICE_SMTP;
+        first.message.steer = FOLLOW_BOTH;
+        give_verdict(first);
+        struct packet quiet = send_text(&c, SERVER, 0, "tawny-pyx");
+        CHECK(quiet.message.views == WEIR_VIEW_PROTOCOL);
+        quiet.message.steer = FOLLOW_BOTH;
+        give_verdict(quiet);
+        settle(steer(send_text(&c, sender, sender == CLIENT ? 4 : 9, "x"), WEIR_STEER_SCAN, 0));
+        struct packet next = send_text(&c, SERVER, sender == CLIENT ? 9 : 10, "x");
+        CHECK(is_suspect(next) && next.message.cause == 8);
+    }
+}
+
 TEST(encryption_ends_the_scan_but_not_the_header_rules)
 {
     struct connection c = begin(INLINE);

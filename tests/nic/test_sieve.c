@@ -107,8 +107,10 @@ static uint32_t compare_stream(const struct nic_group *group, const struct sieve
                                const uint8_t *stream, uint32_t length)
 {
     static const uint32_t PORTS[] = {1, 2, 3, 66, 67, 8193, 8194};
+    uint32_t service = random_below(NIC_SERVICES);
+    uint32_t others = service ? ~(NIC_MAY_CARRY - 1) ^ NIC_MAY_CARRY << service : 0;
     struct sieve_context context = {
-        .facts = ~(random_below(2) ? WEIR_FACT_TO_SERVER : WEIR_FACT_TO_CLIENT),
+        .facts = ~(others | (random_below(2) ? WEIR_FACT_TO_SERVER : WEIR_FACT_TO_CLIENT)),
         .ports = {PORTS[random_below(7)], PORTS[random_below(7)]}};
     struct weir_scan walked = {tables.half + group->transitions.first, group->first_accepting, 0,
                                0};

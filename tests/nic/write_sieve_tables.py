@@ -1,6 +1,6 @@
 """Usage: OUTPUT. Writes NIC tables whose three automata differ in how much they resemble noise.
 
-Many of the rules are for one direction, for some ports, or for the first bytes.
+Many of the rules are for one direction, some ports, some protocols, or for the first bytes.
 """
 
 import random
@@ -12,6 +12,7 @@ from dfa_compiler.nic import build_nic_tables
 from dfa_compiler.rules import load_rules
 
 PORTS = [*["any"] * 6, "1", "2", "[1,3]", "[3:66]", "[2:66]", "!1", "8193"]
+SERVICES = [*[""] * 6, *(f"app-layer-protocol:{it};" for it in ("http", "ssh", "failed", "!ftp"))]
 
 rng = random.Random(1)
 lines = []
@@ -31,6 +32,7 @@ for protocol, alphabet, count, extra in [
             options = options.replace(
                 ";", rng.choice([";", ";", "; depth:128;", "; depth:129;"]), 1
             )
+            options += rng.choice(SERVICES) if protocol == "tcp" else ""
             source, destination = rng.choices(PORTS, k=2)
             ends = f"any {source} {rng.choice(['->', '->', '<>'])} any {destination}"
         lines.append(f"alert {protocol} {ends} ({options})")
