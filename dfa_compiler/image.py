@@ -18,9 +18,10 @@ import struct
 import sys
 import typing
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, Literal, NewType, TypeVar
+from types import CodeType
+from typing import TYPE_CHECKING, Any, Generic, Literal, NewType, ParamSpec, TypeVar
 
 from dfa_compiler.record import record as value_record
 
@@ -28,6 +29,7 @@ from dfa_compiler.record import record as value_record
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+P = ParamSpec("P")
 T = TypeVar("T")
 ByteOrder = Literal["<", ">"]
 
@@ -52,6 +54,10 @@ SCALAR_CODES: dict[type, str] = {Byte: "B", Half: "H"}
 
 class Index(int, Generic[T]):
     """The position of one record in the section of T."""
+
+
+class Packed(bytes, Generic[T]):
+    """A record that is to be appended many times."""
 
 
 @value_record
@@ -111,57 +117,104 @@ class Layout:
         return zlib.crc32(repr(shape).encode())
 
 
+@functools.cache
+def _appender_code(kind: type) -> CodeType:
+    """Source is generated as for a dataclass: naming the numbers is faster than looking them up."""
+    numbers = [path.removeprefix(".") for path in _number_paths(kind, "")]
+    fields = ", ".join(
+        it.name if it.default is dataclasses.MISSING else f"{it.name}=_defaults[{it.name!r}]"
+        for it in dataclasses.fields(kind)
+    )
+    source = f"""
+def append_fields({fields}):
+    _rows.append(_pack({", ".join(numbers)}))
+    return len(_rows) - 1
+
+def pack(record):
+    return _pack({", ".join(f"record.{number}" for number in numbers)})
+"""
+    return compile(source, f"<appender of {kind.__name__}>", "exec")
+
+
+class _Records:
+    """A section's records, packed as they come so that their objects can go at once."""
+
+    def __init__(self, kind: type) -> None:
+        self.rows: list[bytes] = []
+        self.shared: dict[tuple[bytes, ...], Span[Any]] = {(): Span()}
+        names: dict[str, Any] = {
+            "_rows": self.rows,
+            "_pack": struct.Struct("<" + _codes(kind)).pack,
+            "_defaults": {it.name: it.default for it in dataclasses.fields(kind)},
+        }
+        exec(_appender_code(kind), names)
+        self.pack: Callable[[Any], bytes] = names["pack"]
+        self.append_fields: Callable[..., Any] = names["append_fields"]
+
+    def extend(self, rows: Sequence[bytes]) -> Span[Any]:
+        first = len(self.rows)
+        self.rows += rows
+        return Span(first, len(rows))
+
+
 class Image:
     """Collects records. Equal runs of them are stored once, unless appended."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._records: dict[type, list[Any]] = {record: [] for record in layout.sections}
-        self._arrays: dict[type, list[bytes]] = {kind: [] for kind in SCALAR_CODES}
-        self._scalars = dict.fromkeys(SCALAR_CODES, 0)
-        self._shared: dict[type, dict[Any, Span[Any]]] = {
-            kind: {(): Span()} for kind in layout.sections
+        self._records: dict[Any, _Records] = {
+            kind: _Records(kind) for kind in layout.sections if kind not in SCALAR_CODES
         }
+        self._arrays = {kind: bytearray() for kind in SCALAR_CODES}
         self._shared_bytes: dict[bytes, Span[Byte]] = {}
 
     def append(self, record: T) -> Index[T]:
         section = self._records[type(record)]
-        section.append(record)
-        return Index(len(section) - 1)
+        section.rows.append(section.pack(record))
+        return Index(len(section.rows) - 1)
+
+    def appender(self, kind: Callable[P, T]) -> Callable[P, Index[T]]:
+        """For the commonest records: it takes the fields of one, and spares making it."""
+        return self._records[kind].append_fields
+
+    def count(self, kind: type) -> int:
+        return len(self._records[kind].rows)
 
     def append_all(self, kind: type[T], records: Iterable[T]) -> Span[T]:
-        # Making the records may add others to this section.
-        run = tuple(records)
         section = self._records[kind]
-        first = len(section)
-        section += run
-        return Span(first, len(run))
+        # Making the records may add others to this section.
+        return section.extend([*map(section.pack, records)])
+
+    def pack(self, record: T) -> Packed[T]:
+        return typing.cast("Packed[T]", self._records[type(record)].pack(record))
+
+    def append_packed(self, kind: type[T], records: Sequence[Packed[T]]) -> Span[T]:
+        return self._records[kind].extend(records)
 
     def add(self, record: T) -> Index[T]:
         return Index(self.add_all(type(record), (record,)).first)
 
     def add_all(self, kind: type[T], records: Iterable[T]) -> Span[T]:
-        run, shared = tuple(records), self._shared[kind]
-        if (span := shared.get(run)) is None:
-            span = shared[run] = self.append_all(kind, run)
+        section = self._records[kind]
+        rows = tuple(map(section.pack, records))
+        if (span := section.shared.get(rows)) is None:
+            span = section.shared[rows] = section.extend(rows)
         return span
 
     def add_bytes(self, data: bytes) -> Span[Byte]:
         if (span := self._shared_bytes.get(data)) is None:
-            span = self._shared_bytes[data] = self._add_scalars(Byte, data, len(data))
+            section = self._arrays[Byte]
+            span = self._shared_bytes[data] = Span(len(section), len(data))
+            section += data
         return span
 
     def add_array(self, kind: type[T], values: "memoryview | NDArray[Any]") -> Span[T]:
         """A memoryview must have the format of `kind` already."""
-        code = SCALAR_CODES[kind]
+        code, section, size = SCALAR_CODES[kind], self._arrays[kind], record_size(kind)
         data = (values if isinstance(values, memoryview) else values.astype(code)).tobytes()
-        return self._add_scalars(kind, data, len(data) // struct.calcsize(code))
-
-    def _add_scalars(self, kind: type[T], values: bytes, count: int) -> Span[T]:
-        self._arrays[kind].append(values)
-        first = self._scalars[kind]
-        self._scalars[kind] = first + count
-        return Span(first, count)
+        first = len(section) // size
+        section += data
+        return Span(first, len(data) // size)
 
     def to_bytes(self, order: ByteOrder = "<") -> bytes:
         sections = self._layout.sections
@@ -170,23 +223,23 @@ class Image:
         parts = []
         for kind in sections:
             padding, data = bytes(-size % SECTION_ALIGNMENT), self._section(kind, order)
-            words += [size + len(padding), self._scalars.get(kind) or len(self._records[kind])]
+            words += [size + len(padding), len(data) // record_size(kind)]
             parts += [padding, data]
             size += len(padding) + len(data)
         return b"".join([struct.pack(f"{order}{len(words)}I", *words), *parts])
 
-    def _section(self, kind: type, order: ByteOrder) -> bytes:
+    def _section(self, kind: type, order: ByteOrder) -> bytes | bytearray:
         if kind in SCALAR_CODES:
-            data = b"".join(self._arrays[kind])
             if order == _NATIVE_ORDER:
-                return data
-            swapped = array.array(SCALAR_CODES[kind], data)
+                return self._arrays[kind]
+            swapped = array.array(SCALAR_CODES[kind], self._arrays[kind])
             swapped.byteswap()
             return swapped.tobytes()
-        pack = struct.Struct(order + _codes(kind)).pack
-        paths = [path.removeprefix(".") for path in _number_paths(kind, "")]
-        numbers = map(operator.attrgetter(*paths), self._records[kind])
-        return b"".join(itertools.starmap(pack, numbers) if len(paths) > 1 else map(pack, numbers))
+        data = b"".join(self._records[kind].rows)
+        if order == "<":
+            return data
+        numbers = struct.iter_unpack("<" + _codes(kind), data)
+        return b"".join(itertools.starmap(struct.Struct(order + _codes(kind)).pack, numbers))
 
 
 def read_section(layout: Layout, image: bytes | memoryview, kind: type) -> memoryview:

@@ -1,5 +1,6 @@
 """A parsed rule, free of any dialect's syntax. The NIC's and the host's tables come from it."""
 
+import dataclasses
 import enum
 import operator
 import re
@@ -382,7 +383,7 @@ class Target(enum.IntEnum):
 
 
 NO_FACTS = Fact(0)
-_BUFFER_OF = operator.attrgetter("buffer")
+buffer_of = operator.attrgetter("buffer")
 
 
 @record
@@ -427,6 +428,13 @@ class Rule:
     target: Target = Target.NONE
     metadata: tuple[tuple[str, str], ...] = ()
 
+    needs_transaction: bool = dataclasses.field(init=False)
+    """Most steps of the compiler ask, and would each have to fetch the buffers from memory."""
+
+    def __post_init__(self) -> None:
+        is_parsed = not PARSED.isdisjoint(map(buffer_of, self.buffers))
+        object.__setattr__(self, "needs_transaction", is_parsed)
+
     @property
     def anchored(self) -> bool:
         """Whether a payload test counts from the start of what it looks at."""
@@ -443,13 +451,11 @@ class Rule:
         return any(isinstance(test, Content | Pcre) and test.negated for test in self.payload)
 
     @property
-    def needs_transaction(self) -> bool:
-        return bool(self.buffers) and not PARSED.isdisjoint(map(_BUFFER_OF, self.buffers))
+    def views(self) -> View:
+        return View.PROTOCOL if self.needs_transaction else self.payload_views
 
     @property
-    def views(self) -> View:
-        if self.needs_transaction:
-            return View.PROTOCOL
+    def payload_views(self) -> View:
         if self.scope is Scope.PACKET:
             return View.PACKET
         views = View.STREAM

@@ -4,8 +4,7 @@ import functools
 import itertools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
 from dfa_compiler.clues import clues_of, may_match_during_body, settled_buffers
 from dfa_compiler.host import layout
@@ -16,8 +15,9 @@ from dfa_compiler.host.sources import add_source
 from dfa_compiler.host.stages import BODIES, rule_stage, source_stage
 from dfa_compiler.image import Image, Index
 from dfa_compiler.inspection import Fact
-from dfa_compiler.model import BufferTests, Content, Rule, Transform
+from dfa_compiler.model import BufferTests, Content, Rule, Transform, buffer_of
 from dfa_compiler.protocols import TRAITS, Buffer, Service, Stage, with_carriers
+from dfa_compiler.record import record
 
 _DIRECTIONS = (Fact.TO_SERVER, Fact.TO_CLIENT)
 _BODY_BY_DIRECTION = (Buffer.HTTP_REQUEST_BODY, Buffer.HTTP_RESPONSE_BODY)
@@ -34,7 +34,8 @@ _TRUSTED_BITS = 17
 """A `fast_pattern` this rare is taken: its author knows which strings are common in traffic."""
 
 
-class _Choice(NamedTuple):
+@record
+class _Choice:
     tests: BufferTests
     literal: Literal
     is_fast_pattern: bool
@@ -43,9 +44,20 @@ class _Choice(NamedTuple):
 _Watched = tuple[Buffer, tuple[Transform, ...], int]
 """A source, and a direction."""
 
+_Wish = tuple[frozenset[Service], Fact, tuple[Buffer, ...], bool]
+"""A rule's services and facts, the parsed buffers that it reads, and whether it reads raw HTTP."""
+
 
 def add_agendas(image: Image, finders: Finders, rules: Sequence[Rule]) -> None:
-    choices = {n: _choices(rule) for n, rule in enumerate(rules) if rule.needs_transaction}
+    # One pass for all, since each pass fetches every rule from memory again.
+    choices: dict[int, list[_Choice]] = {}
+    wishes: set[_Wish] = set()
+    for number, rule in enumerate(rules):
+        wishes.add(_wish(rule))
+        if rule.needs_transaction:
+            choices[number] = _choices(rule)
+            if may_match_during_body(rule) and not clues_of(rule):
+                image.append(layout.Unscanned(Index(number), settled_buffers(rule)))
     uses = Counter((it.tests.buffer, it.literal.text) for some in choices.values() for it in some)
 
     def merit(choice: _Choice) -> tuple[bool, bool, float]:
@@ -80,10 +92,7 @@ def add_agendas(image: Image, finders: Finders, rules: Sequence[Rule]) -> None:
     for key in itertools.product(Service, range(len(_DIRECTIONS)), Stage):
         watch_span = image.add_all(layout.Watch, watches[key])
         image.append(layout.Agenda(watch_span, finders.refs(plain[key])))
-    image.append(_demand(image, rules))
-    for number, rule in enumerate(rules):
-        if may_match_during_body(rule) and not clues_of(rule):
-            image.append(layout.Unscanned(Index(number), settled_buffers(rule)))
+    image.append(_demand(image, wishes))
 
 
 def _is_unusual(choice: _Choice) -> bool:
@@ -138,17 +147,22 @@ def _services(rule: Rule) -> frozenset[Service]:
     )
 
 
-def _demand(image: Image, rules: Sequence[Rule]) -> layout.Demand:
+def _wish(rule: Rule) -> _Wish:
+    if not rule.needs_transaction:
+        return _services(rule), rule.needs, (), False
+    reads_raw_http = bool(rule.payload) and Service.HTTP in rule.services
+    return _services(rule), rule.needs, tuple(map(buffer_of, rule.buffers)), reads_raw_http
+
+
+def _demand(image: Image, wishes: Iterable[_Wish]) -> layout.Demand:
     services: set[Service] = set()
     buffers = bytearray(len(Buffer))
-    for rule in rules:
-        services |= _services(rule)
-        if not rule.needs_transaction:
-            continue
-        for direction in _directions(rule.needs):
-            for tests in rule.buffers:
-                buffers[tests.buffer] |= 1 << direction
+    for its_services, needs, its_buffers, reads_raw_http in wishes:
+        services |= its_services
+        for direction in _directions(needs):
+            for buffer in its_buffers:
+                buffers[buffer] |= 1 << direction
             # Its raw tests may hold only in the body, which must then not be skipped.
-            if rule.payload and Service.HTTP in rule.services:
+            if reads_raw_http:
                 buffers[_BODY_BY_DIRECTION[direction]] |= 1 << direction
     return layout.Demand(service_bits(with_carriers(services)), image.add_bytes(bytes(buffers)))

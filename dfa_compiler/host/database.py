@@ -1,6 +1,5 @@
 """Writes the rules into the host database."""
 
-import dataclasses
 import functools
 import hashlib
 from collections.abc import Iterable, Sequence
@@ -17,7 +16,7 @@ from dfa_compiler.host.finders import Finders
 from dfa_compiler.host.program import add_buffer_program, add_program
 from dfa_compiler.host.sources import add_source
 from dfa_compiler.host.stages import FILES, rule_stage
-from dfa_compiler.image import U64, Byte, Image, Index, Span
+from dfa_compiler.image import U64, Byte, Image, Index, Packed, Span
 
 _NOTHING: Span[Any] = Span()
 _NO_STATE_USES = layout.StateUses(Span(), Span(), Span())
@@ -37,10 +36,14 @@ def build_host_database(rules: Sequence[model.Rule]) -> bytes:
     finders = Finders(image, rules)
     add_agendas(image, finders, rules)
     add_candidate_indexes(image, finders, rules)
+    identities = []
     for rule in rules:
-        image.append(writer.rule(rule))
-    order = sorted(range(len(rules)), key=lambda i: (rules[i].gid, rules[i].sid))
-    image.append_all(layout.SortedRule, (layout.SortedRule(Index(i)) for i in order))
+        writer.add_rule(rule)
+        identities.append(rule.gid << 32 | rule.sid)
+    order = sorted(range(len(rules)), key=identities.__getitem__)
+    add_sorted_rule = image.appender(layout.SortedRule)
+    for number in order:
+        add_sorted_rule(Index(number))
     return image.to_bytes()
 
 
@@ -53,19 +56,19 @@ class _RuleWriter:
     def __init__(self, image: Image, flowbits: dict[str, Index[layout.Flowbit]]) -> None:
         self._image = image
         self._flowbit_indexes = flowbits
-        self._endpoints: dict[model.Endpoint, layout.Endpoint] = {}
+        self._endpoints: dict[int, layout.Endpoint] = {}
+        self._ranges = functools.cache(self._new_ranges)
         self._label = functools.cache(self._text)
         self._entry = functools.cache(self._new_entry)
         self._metadata = functools.cache(self._new_metadata)
         self._source = functools.cache(functools.partial(add_source, image))
         self._buffer_tests: dict[model.BufferTests, layout.BufferTest] = {}
 
-    def rule(self, rule: model.Rule) -> layout.Rule:
+    def add_rule(self, rule: model.Rule) -> None:
         buffers = [self._buffer_test(rule, tests) for tests in rule.buffers]
-        raw_part = dataclasses.replace(rule, buffers=()) if rule.buffers and rule.payload else rule
-        return layout.Rule(
+        self._image.appender(layout.Rule)(
             needs=rule.needs,
-            views=raw_part.views,
+            views=rule.payload_views if rule.payload else rule.views,
             bidirectional=rule.bidirectional,
             source=self._endpoint(rule.source),
             destination=self._endpoint(rule.destination),
@@ -74,10 +77,10 @@ class _RuleWriter:
             program=add_program(self._image, rule),
             buffers=self._image.append_all(layout.BufferTest, buffers),
             stage=rule_stage(rule),
-            is_for_each_file=not FILES.isdisjoint([tests.buffer for tests in rule.buffers]),
+            is_for_each_file=not FILES.isdisjoint(map(model.buffer_of, rule.buffers)),
             shares_variables=bool(rule.payload)
             and any(isinstance(test, model.ByteExtract | model.ByteMath) for test in rule.payload),
-            signature=self._image.append(self._signature(rule)),
+            signature=self._add_signature(rule),
             protocol=rule.protocol,
         )
 
@@ -97,11 +100,11 @@ class _RuleWriter:
         program = add_buffer_program(self._image, rule, tests.tests)
         return layout.BufferTest(self._source(tests.buffer, tests.transforms), program)
 
-    def _new_entry(self, entry: tuple[str, str]) -> layout.Metadata:
-        return layout.Metadata(*map(self._label, entry))
+    def _new_entry(self, entry: tuple[str, str]) -> Packed[layout.Metadata]:
+        return self._image.pack(layout.Metadata(*map(self._label, entry)))
 
     def _new_metadata(self, entries: tuple[tuple[str, str], ...]) -> Span[layout.Metadata]:
-        return self._image.append_all(layout.Metadata, map(self._entry, entries))
+        return self._image.append_packed(layout.Metadata, [*map(self._entry, entries)])
 
     def _threshold(self, limit: model.Threshold) -> Span[layout.Threshold]:
         record = layout.Threshold(limit.kind, limit.track, limit.count, limit.seconds)
@@ -109,13 +112,13 @@ class _RuleWriter:
 
     def _suppressions(self, rule: model.Rule) -> Span[layout.Suppression]:
         suppressions = (
-            layout.Suppression(it.track, self._endpoint(model.Endpoint(it.addresses)))
+            layout.Suppression(it.track, self._new_endpoint(model.Endpoint(it.addresses)))
             for it in rule.suppressions
         )
         return self._image.add_all(layout.Suppression, suppressions)
 
-    def _signature(self, rule: model.Rule) -> layout.Signature:
-        return layout.Signature(
+    def _add_signature(self, rule: model.Rule) -> Index[layout.Signature]:
+        return self._image.appender(layout.Signature)(
             gid=rule.gid,
             sid=rule.sid,
             rev=rule.rev,
@@ -172,16 +175,20 @@ class _RuleWriter:
         return self._image.add_all(layout.FlowbitUse, records)
 
     def _endpoint(self, endpoint: model.Endpoint) -> layout.Endpoint:
-        if (record := self._endpoints.get(endpoint)) is None:
-            v6 = (layout.WideRange(_wide(low), _wide(high)) for low, high in endpoint.addresses.v6)
-            record = self._endpoints[endpoint] = layout.Endpoint(
-                ports=self._ranges(endpoint.ports),
-                v4=self._ranges(endpoint.addresses.v4),
-                v6=self._image.add_all(layout.WideRange, v6),
-            )
+        """A rule's. Rules with one header share the object, whose hash would take long."""
+        if (record := self._endpoints.get(id(endpoint))) is None:
+            record = self._endpoints[id(endpoint)] = self._new_endpoint(endpoint)
         return record
 
-    def _ranges(self, ranges: model.Ranges) -> Span[layout.Range]:
+    def _new_endpoint(self, endpoint: model.Endpoint) -> layout.Endpoint:
+        v6 = (layout.WideRange(_wide(low), _wide(high)) for low, high in endpoint.addresses.v6)
+        return layout.Endpoint(
+            ports=self._ranges(endpoint.ports),
+            v4=self._ranges(endpoint.addresses.v4),
+            v6=self._image.add_all(layout.WideRange, v6),
+        )
+
+    def _new_ranges(self, ranges: model.Ranges) -> Span[layout.Range]:
         return self._image.add_all(layout.Range, (layout.Range(*pair) for pair in ranges))
 
 

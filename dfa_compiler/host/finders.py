@@ -27,16 +27,15 @@ class Finders:
         self._image = image
         bits = functools.cache(lambda services: service_bits(services or Service))
         self._refs = [
-            layout.RuleRef(Index(number), bits(rule.services), *_port_bounds(rule))
+            image.pack(layout.RuleRef(Index(number), bits(rule.services), *_port_bounds(rule)))
             for number, rule in enumerate(rules)
         ]
 
     def refs(self, numbers: Iterable[int]) -> Span[layout.RuleRef]:
-        return self._image.append_all(layout.RuleRef, map(self._refs.__getitem__, numbers))
+        return self._image.append_packed(layout.RuleRef, [*map(self._refs.__getitem__, numbers)])
 
     def scanner(self, rules: Mapping[Literal, Iterable[int]]) -> Index[layout.Scanner]:
-        literals = (
-            layout.Literal(self._image.add_bytes(literal.text), self.refs(numbers), *literal[1:])
-            for literal, numbers in rules.items()
-        )
-        return self._image.append(layout.Scanner(self._image.append_all(layout.Literal, literals)))
+        first, add_literal = self._image.count(layout.Literal), self._image.appender(layout.Literal)
+        for literal, numbers in rules.items():
+            add_literal(self._image.add_bytes(literal.text), self.refs(numbers), *literal[1:])
+        return self._image.append(layout.Scanner(Span(first, len(rules))))

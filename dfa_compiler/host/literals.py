@@ -52,7 +52,8 @@ class Literal(NamedTuple):
     @property
     def rarity(self) -> int:
         places = 1 if self.tail != ANYWHERE else self.last_start - self.first_start + 1
-        return _rarity(self.text) + max(0, _BITS_OF_A_PLACE + 1 - places.bit_length())
+        gain = _BITS_OF_A_PLACE + 1 - places.bit_length()
+        return _rarity(self.text) + (gain if gain > 0 else 0)
 
 
 def required_literals(
@@ -69,7 +70,7 @@ def required_literals(
         if isinstance(test, Content):
             if test.negated:
                 continue
-            starts = _starts(test, cursor)
+            starts = None if test.span is None else _starts(test, cursor)
             if test.fast_pattern or not only_fast:
                 is_last = test.ends_with or (number < len(tests) and tests[number] == _AT_THE_END)
                 literal = _literal(test, starts, is_last and has_end, sizes)

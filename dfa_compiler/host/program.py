@@ -14,6 +14,16 @@ _QUOTE_OR_ESCAPE = re.compile(rb"\\Q.*?(?:\\E|\Z)|\\.", re.DOTALL)
 _ALL_BITS = 2**64 - 1
 _MOST_BASE64_BYTES = 65535
 _CONTENT = Keyword.CONTENT
+_NoContent = (
+    model.Pcre
+    | model.Size
+    | model.Base64Decode
+    | model.IsDataAt
+    | model.ByteTest
+    | model.ByteJump
+    | model.ByteExtract
+    | model.ByteMath
+)
 _NO_PROGRAM = layout.Program(Span(), layout.NO_STEP, anchored=False, negates=False)
 
 
@@ -29,7 +39,7 @@ def add_buffer_program(
 ) -> layout.Program:
     """A buffer is no stream, so it has neither occurrences nor anchors."""
     steps = _add_steps(image, rule, tests)
-    return layout.Program(steps, layout.NO_STEP, anchored=False, negates=False)
+    return layout.Program(steps, layout.NO_STEP, False, False)
 
 
 def add_regex(image: Image, pattern: bytes, options: model.PcreOption) -> Span[layout.Regex]:
@@ -42,27 +52,28 @@ def _add_steps(
 ) -> Span[layout.Step]:
     if len(tests) > layout.MOST_STEPS:
         raise model.CompileError(f"sid {rule.sid} has more than {layout.MOST_STEPS} payload tests")
+    add_content, add_step = image.appender(layout.Content), image.appender(layout.Step)
     steps = []
     cursor_is_read = False
     awaited_slots: set[int] = set()
     for test in reversed(tests):
-        if type(test) is model.Content and _is_constant(test):
-            # Nearly all tests are such, and need little of what follows.
-            relative, negated = test.relative, test.negated
-            record: int = _add_content(image, test)
-            steps.append(
-                layout.Step(
-                    _CONTENT, record, relative, negated, cursor_is_read, bool(awaited_slots)
-                )
+        if isinstance(test, model.Content):
+            keyword, relative, negated = _CONTENT, test.relative, test.negated
+            start, span = test.start or 0, layout.UNBOUNDED if test.span is None else test.span
+            pattern = image.add_bytes(test.pattern.lower() if test.nocase else test.pattern)
+            record: int = add_content(
+                _operand(start), _operand(span), pattern, test.nocase, test.ends_with
             )
+            is_plain = type(start) is int and type(span) is int
+        else:
+            keyword, record = _add_test(image, test)
+            relative, negated = _is_relative(test), getattr(test, "negated", False)
+            is_plain = False
+        steps.append((keyword, record, relative, negated, cursor_is_read, bool(awaited_slots)))
+        if is_plain:
+            # Nearly all tests are such, and need little of what follows.
             cursor_is_read = relative or (cursor_is_read and negated)
             continue
-        keyword, record = _add_test(image, test)
-        relative = _is_relative(test)
-        negated = getattr(test, "negated", False)
-        steps.append(
-            layout.Step(keyword, record, relative, negated, cursor_is_read, bool(awaited_slots))
-        )
         sets_cursor = model.moves_cursor(test) or isinstance(test, model.Base64Decode)
         cursor_is_read = relative or (cursor_is_read and not sets_cursor)
         if isinstance(test, model.ByteExtract | model.ByteMath):
@@ -70,7 +81,10 @@ def _add_steps(
         awaited_slots.update(
             value.slot for value in _values(test) if isinstance(value, model.Variable)
         )
-    return image.append_all(layout.Step, reversed(steps))
+    first = image.count(layout.Step)
+    while steps:
+        add_step(*steps.pop())
+    return Span(first, len(tests))
 
 
 def _key_step(tests: Sequence[model.PayloadTest]) -> int:
@@ -109,25 +123,8 @@ def _values(test: model.PayloadTest) -> tuple[model.Value | None, ...]:
             return test.number.size, test.number.offset
 
 
-def _is_constant(content: model.Content) -> bool:
-    return type(content.start) is not model.Variable and type(content.span) is not model.Variable
-
-
-def _add_content(image: Image, test: model.Content) -> int:
-    content = layout.Content(
-        _operand(test.start or 0),
-        _operand(layout.UNBOUNDED if test.span is None else test.span),
-        image.add_bytes(test.pattern.lower() if test.nocase else test.pattern),
-        test.nocase,
-        test.ends_with,
-    )
-    return image.append(content)
-
-
-def _add_test(image: Image, test: model.PayloadTest) -> tuple[Keyword, int]:
+def _add_test(image: Image, test: _NoContent) -> tuple[Keyword, int]:
     match test:
-        case model.Content():
-            return _CONTENT, _add_content(image, test)
         case model.Pcre():
             return Keyword.PCRE, add_regex(image, test.pattern, test.options).first
         case model.Size():

@@ -32,8 +32,8 @@ def source_stage(tests: BufferTests) -> Stage:
 
 
 def rule_stage(rule: Rule) -> Stage:
-    stage = max(map(_tests_stage, rule.buffers), default=Stage.NOTHING)
-    if stage is Stage.FIRST and rule.services == {Service.HTTP} and _forbids_state(rule):
+    stage = max(map(_tests_stage, rule.buffers)) if rule.buffers else Stage.NOTHING
+    if _forbids_state(rule) and stage is Stage.FIRST and rule.services == {Service.HTTP}:
         # A rule on the headers that came with the start line may yet set what this one forbids.
         return Stage.SECOND
     return stage
@@ -41,13 +41,13 @@ def rule_stage(rule: Rule) -> Stage:
 
 def _forbids_state(rule: Rule) -> bool:
     uses: tuple[model.Flowbit | model.Xbit, ...] = (*rule.flowbits, *rule.xbits)
-    return any(use.verb is model.FlowbitVerb.IS_NOT_SET for use in uses)
+    return bool(uses) and any(use.verb is model.FlowbitVerb.IS_NOT_SET for use in uses)
 
 
 def _tests_stage(tests: BufferTests) -> Stage:
-    if tests.buffer in BODIES and any(map(_can_be_undone, tests.tests)):
-        return Stage.WHOLE
-    return source_stage(tests)
+    if tests.buffer not in BODIES:
+        return TRAITS[tests.buffer].stage
+    return Stage.WHOLE if any(map(_can_be_undone, tests.tests)) else source_stage(tests)
 
 
 def _can_be_undone(test: model.PayloadTest) -> bool:
