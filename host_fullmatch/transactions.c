@@ -259,6 +259,9 @@ void inspector_transaction(struct inspector *inspector, const struct parser *par
 {
     const struct db_image *db = inspector->db;
     struct pursuit **place = &transaction->pursuit[direction];
+    if (stage == WEIR_STAGE_NOTHING &&
+        (!*place || (*place)->count == 0 || (*place)->inspection == inspector->inspections))
+        return;
     if (!make_room(inspector, place, 0))
         return;
     struct pursuit *pursuit = *place;

@@ -104,7 +104,8 @@ struct parser {
 /* Has the rules look at a direction of a transaction that has reached a WEIR_STAGE_*, and so all
  * those before it. Call it as soon as a stage is complete. GROWING is announced at most once for
  * each feed and file, and WHOLE once for each body or file: also for an empty one, and after a
- * loss. The buffer of a body or file holds all of it so far, up to BODY_LIMIT. */
+ * loss. The buffer of a body or file holds all of it so far, up to BODY_LIMIT. NOTHING shows the
+ * window to the rules that still wait for their raw tests. */
 void session_inspect(struct session *session, struct transaction *transaction, unsigned direction,
                      uint32_t stage);
 

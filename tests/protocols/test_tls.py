@@ -122,6 +122,23 @@ CASES = [
         ],
     ),
     Case(
+        "raw bytes after the last message that is read",
+        [
+            HELLO,
+            ANSWER,
+            client(record(22, handshake(16, b"key"))),
+            server(record(22, handshake(4, b"ticket"))),
+        ],
+        ['flow:to_client; tls.version:1.2; pkt_data; content:"ticket";'],
+        ['flow:to_client; tls.version:1.1; pkt_data; content:"ticket";'],
+    ),
+    Case(
+        "raw bytes after the last record",
+        [HELLO, ANSWER, client(record(22, handshake(16, b"key"))), server(b"no record at all")],
+        ['flow:to_client; tls.version:1.2; pkt_data; content:"at all";'],
+        like_suricata=False,
+    ),
+    Case(
         "after CONNECT",
         [
             client(b"CONNECT a:443 HTTP/1.1\r\n\r\n"),

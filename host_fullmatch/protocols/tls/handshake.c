@@ -137,9 +137,10 @@ void handshake_show_version(struct session *session, struct handshake *handshake
 void handshake_show_state(struct session *session, struct handshake *handshake, unsigned direction)
 {
     struct handshake_side *side = &handshake->sides[direction];
+    bool is_news = side->state && session_wants(session, WEIR_BUFFER_TLS_STATE, direction);
 
-    if (side->state && session_wants(session, WEIR_BUFFER_TLS_STATE, direction))
-        session_inspect(session, &handshake->transaction, direction, WEIR_STAGE_GROWING);
+    session_inspect(session, &handshake->transaction, direction,
+                    is_news ? WEIR_STAGE_GROWING : WEIR_STAGE_NOTHING);
     side->state = 0;
 }
 

@@ -16,6 +16,10 @@
 /* Four times what servers commonly accept. */
 #define MOST_EARLY_DATA 65536u
 
+/* What follows the last record is still shown to rules that wait for raw bytes, however it is cut.
+ */
+#define BYTES_AFTER_THE_END 2048u
+
 enum record_type {
     CHANGE_CIPHER_SPEC = 20,
     ALERT = 21,
@@ -42,6 +46,7 @@ struct tls_stream {
     bool has_shown_all; /* No certificate is still to come. */
     bool is_stopped;
     bool is_senseless;
+    bool has_left_tls;
 };
 
 struct tls {
@@ -196,8 +201,9 @@ static void begin_record(struct session *session, struct tls *tls, unsigned dire
     if (stream->record_type < CHANGE_CIPHER_SPEC || stream->record_type > HEARTBEAT) {
         /* Some receivers pass over a record of an unknown type. */
         stream->is_senseless = true;
-        if (version >> 8 != SSL_3 >> 8)
-            stop(session, tls, direction);
+        stream->has_left_tls = version >> 8 != SSL_3 >> 8;
+        if (stream->has_left_tls)
+            stream->record_left = BYTES_AFTER_THE_END;
         return;
     }
     if (!stream->has_begun && stream->record_type != HANDSHAKE)
@@ -249,6 +255,8 @@ static void read_record(struct session *session, struct tls *tls, unsigned direc
     stream->record_left -= piece.length;
     if (stream->record_type == HANDSHAKE && !stream->is_ciphered)
         read_messages(session, tls, direction, piece);
+    if (stream->has_left_tls && stream->record_left == 0)
+        stop(session, tls, direction);
 }
 
 static void feed(struct session *session, void *state, unsigned direction, struct bytes bytes)
@@ -259,7 +267,7 @@ static void feed(struct session *session, void *state, unsigned direction, struc
     while (bytes.length > 0 && !stream->is_stopped) {
         if (stream->record_left == 0)
             read_header(session, tls, direction, &bytes);
-        else if (stream->record_type == SSL2_MARK)
+        else if (stream->record_type == SSL2_MARK && !stream->has_left_tls)
             read_ssl2_record(session, tls, direction, &bytes);
         else
             read_record(session, tls, direction, &bytes);
