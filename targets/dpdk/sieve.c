@@ -55,6 +55,7 @@ static inline BMI void confirm(const struct sieve *sieve, const struct sieve_wor
 
     /* Or each miss would wait for the mispredicted branch before it. */
     for (uint32_t i = 0; i < count; i++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): all are written. */
         __builtin_prefetch(&sieve->slots[keyed[i] >> 16 & sieve->slot_mask]);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t index = INDEX(keyed[i]);

@@ -8,7 +8,7 @@
 #define SHORTEST_LITERAL SIEVE_KEY_BYTES(SIEVE_TINY)
 #define SLOTS_FOR_A_LITERAL 4
 /* Beyond this nearly every place would pass. */
-#define MOST_LITERALS (1u << SIEVE_KEY_BITS) / SLOTS_FOR_A_LITERAL
+#define MOST_LITERALS ((1u << SIEVE_KEY_BITS) / SLOTS_FOR_A_LITERAL)
 /* So few cost no more together than apart. */
 #define FEW_LITERALS 256
 
