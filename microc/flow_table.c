@@ -62,7 +62,7 @@ static void clear_flow(weir_job_ptr job, weir_flow_ptr flow, uint32_t client)
     weir_store_free_all(job, &flow->sides[0]);
     weir_store_free_all(job, &flow->sides[1]);
     weir_zero(&flow->flags, sizeof(struct weir_flow) - offsetof(struct weir_flow, flags));
-    flow->serial++;
+    job->message->flow_serial = ++flow->serial;
     flow->client = client;
     flow->last_seen = weir_frame_seconds(job->frame);
 }
@@ -224,8 +224,7 @@ void weir_flow_release(weir_job_ptr job)
     job->flow = 0;
 }
 
-void weir_flow_restart(weir_job_ptr job, weir_side_ptr client)
+void weir_flow_restart(weir_job_ptr job)
 {
-    clear_flow(job, job->flow, client != job->flow->sides);
-    job->message->flow_serial = job->flow->serial;
+    clear_flow(job, job->flow, job->own != job->flow->sides);
 }

@@ -20,8 +20,8 @@ int weir_flow_lock_both(weir_job_ptr job);
 
 void weir_flow_release(weir_job_ptr job);
 
-/* Begins a new flow under the same key, with `client` as its client. Needs both locks. */
-void weir_flow_restart(weir_job_ptr job, weir_side_ptr client);
+/* Begins a new flow under the same key, with the job's own side as its client. Needs both locks. */
+void weir_flow_restart(weir_job_ptr job);
 
 /* Whether the flow has been silent for so long that it has probably ended. */
 int weir_flow_is_idle(weir_job_ptr job, weir_flow_ptr flow);

@@ -1,11 +1,27 @@
+/* Either end may lie, and a packet that passed may never arrive. So only the other end can say
+ * where a stream starts, or that a connection has given way to the next. */
 #include "microc/handshake.h"
 
 #include "microc/flow_table.h"
+#include "microc/store.h"
 #include "microc/stream.h"
+
+#define FIRST_UNPRIVILEGED_PORT 1024
 
 #define IS_TCP(job) ((job)->request->protocol == WEIR_PROTOCOL_TCP)
 #define SIDE_NUMBER(job) ((uint32_t)((job)->own != (job)->flow->sides))
 #define IS_NEW(job) (!(((job)->own->flags | (job)->peer->flags) & WEIR_SIDE_SEEN))
+
+/* A segment's traits. */
+#define ENFORCED 0x01u
+#define FROM_CLIENT 0x02u
+#define REPEATS 0x04u /* If it is a SYN, the one that its side's stream began with. */
+#define ANSWERS WEIR_TCP_ACK
+#define FROM_SERVICE 0x20u /* A privileged port. */
+#define TO_SERVICE 0x40u
+
+/* Whether, of the traits in `mask`, it has just those in `wanted`. */
+#define IS_JUST(traits, wanted, mask) (((traits) & (mask)) == (wanted))
 
 /* Time alone ends a flow only when it has no stream from a handshake to protect. */
 static int has_expired(weir_job_ptr job)
@@ -24,178 +40,216 @@ int weir_changes_flow(weir_job_ptr job)
         return 1;
     if (!IS_TCP(job))
         return !(flags & WEIR_FLOW_ESTABLISHED) && job->peer->flags & WEIR_SIDE_SEEN;
-    return job->request->tcp_flags & (WEIR_TCP_SYN | WEIR_TCP_RST) || flags & WEIR_FLOW_RIVAL ||
-           (flags & (WEIR_FLOW_STREAM | WEIR_FLOW_ESTABLISHED)) == WEIR_FLOW_STREAM;
+    return job->request->tcp_flags & (WEIR_TCP_SYN | WEIR_TCP_RST) || flags & WEIR_FLOW_OPENING;
 }
 
 static void open_side(weir_job_ptr job, weir_side_ptr side, uint32_t start)
 {
-    weir_stream_open(job, side, start);
     side->flags |= WEIR_SIDE_SYN;
-    job->flow->flags |= WEIR_FLOW_STREAM;
+    job->flow->flags |= WEIR_FLOW_STREAM | WEIR_FLOW_OPENING;
+    weir_stream_open(job, side, start);
 }
 
-static int repeats_own_syn(weir_job_ptr job)
+static int acknowledges_peer(weir_job_ptr job)
 {
-    return job->own->flags & WEIR_SIDE_SYN && job->own->anchors[0] == job->message->payload_at &&
-           !(job->flow->flags & WEIR_FLOW_CLOSED) && !weir_flow_is_idle(job, job->flow);
+    weir_side_ptr peer = job->peer;
+
+    return job->request->tcp_acknowledgement - peer->anchors[0] <= peer->high - peer->anchors[0];
 }
 
-/* Inline, only the other end's answer ends a connection: a forged RST and SYN must not wipe the
- * first half of an attack. */
-static int yields_to_syn(weir_job_ptr job)
+/* The first ACK after a side's rival SYNs says which of them arrived. */
+static void settle_peer_start(weir_job_ptr job)
+{
+    weir_side_ptr peer = job->peer;
+
+    if (peer->flags & WEIR_SIDE_ASKING && !acknowledges_peer(job)) {
+        weir_store_free_all(job, peer);
+        open_side(job, peer, job->request->tcp_acknowledgement);
+    }
+    peer->flags &= ~WEIR_SIDE_ASKING;
+}
+
+/* Whether a SYN may wipe the flow by itself. Inline, a forged RST and SYN must not wipe the first
+ * half of an attack. */
+static int is_over(weir_job_ptr job, uint32_t traits)
 {
     uint32_t flags = job->flow->flags;
 
-    return !job->request->enforce &&
-           (flags & (WEIR_FLOW_RESET | WEIR_FLOW_CLOSED) || weir_flow_is_idle(job, job->flow) ||
-            (!(flags & WEIR_FLOW_ESTABLISHED) && !(job->request->tcp_flags & WEIR_TCP_ACK) &&
-             !(job->own->flags & job->peer->flags & WEIR_SIDE_SYN)));
+    if (!(traits & ENFORCED)) {
+        /* A tap cannot hold a client to a SYN that has had no answer. */
+        if (flags & WEIR_FLOW_CLOSED || (flags & WEIR_FLOW_RESET && !(traits & REPEATS)) ||
+            (IS_JUST(traits, FROM_CLIENT, FROM_CLIENT | ANSWERS | REPEATS) &&
+             !(flags & WEIR_FLOW_ESTABLISHED || job->peer->flags & WEIR_SIDE_OPEN)))
+            return 1;
+    } else if (traits & ANSWERS) {
+        return 0;
+    } else if (!(flags & WEIR_FLOW_OPENING)) {
+        return flags & WEIR_FLOW_CLOSED && traits & FROM_CLIENT;
+    }
+    /* Of two ends that both send a SYN, the first is the client unless it has a service's port. */
+    return (IS_JUST(traits, TO_SERVICE, TO_SERVICE | FROM_SERVICE | ANSWERS | FROM_CLIENT) &&
+            !(job->own->flags & WEIR_SIDE_OPEN)) ||
+           weir_flow_is_idle(job, job->flow);
 }
 
-static int note_rival(weir_job_ptr job)
+/* Whether a SYN-ACK accepts another connection than the one that the flow holds. */
+static int accepts_new_connection(weir_job_ptr job, uint32_t traits)
 {
-    job->flow->flags |= WEIR_FLOW_RIVAL;
-    job->flow->rival_side = SIDE_NUMBER(job);
-    job->flow->rival_start = job->message->payload_at;
+    weir_side_ptr own = job->own;
+    uint32_t flags = job->flow->flags;
+    uint32_t acknowledged = job->request->tcp_acknowledgement;
+    uint32_t is_asked = job->peer->flags & WEIR_SIDE_ASKING;
+    int fits = acknowledges_peer(job);
+
+    if (flags & WEIR_FLOW_OPENING) {
+        /* The roles came from a SYN-ACK that answered nothing. */
+        if (traits & FROM_CLIENT)
+            return !(flags & WEIR_FLOW_CALLED);
+        if (traits & ENFORCED)
+            return 0;
+        /* Refused data comes again, and only inline can it be held to be the same. */
+        if (!(own->flags & WEIR_SIDE_OPEN))
+            return acknowledged != job->peer->edge && (is_asked || fits);
+    }
+    /* A SYN-ACK that is only repeated may cross half an attack. Its ACK never goes back. */
+    return is_asked &&
+           (!(traits & REPEATS) || !fits ||
+            (own->flags & WEIR_SIDE_ACKS && WEIR_BEFORE(acknowledged, own->acknowledged)) ||
+            (flags & WEIR_FLOW_RESET && !(traits & ENFORCED)));
+}
+
+/* Whether nobody has said which of the side's SYNs arrived. A tap may have missed the server's. */
+#define IS_IN_DOUBT(own, traits) \
+    ((own)->flags & WEIR_SIDE_ASKING && !IS_JUST(traits, FROM_CLIENT, FROM_CLIENT | ENFORCED))
+
+static int track_further_syn(weir_job_ptr job, uint32_t traits)
+{
+    weir_flow_ptr flow = job->flow;
+    weir_side_ptr own = job->own;
+    weir_side_ptr peer = job->peer;
+    uint32_t is_opening = flow->flags & WEIR_FLOW_OPENING;
+
+    if (traits & ANSWERS) {
+        /* The answer to one rival came first, and the stream may have gone on from there. */
+        if (flow->flags & WEIR_FLOW_RIVALLED && !(peer->flags & WEIR_SIDE_ASKING) &&
+            job->request->tcp_acknowledgement != peer->anchors[0])
+            flow->flags |= WEIR_FLOW_FAULTY;
+        if (is_opening)
+            settle_peer_start(job);
+    } else if (!is_opening) {
+        own->flags |= WEIR_SIDE_ASKING;
+    }
+    if (traits & ENFORCED) {
+        /* It may have begun again at the same numbers, and no longer have what it acknowledged. */
+        own->flags &= ~WEIR_SIDE_ACKS;
+        /* The same goes for its peer, so data on a repeated SYN could pass as acknowledged. */
+        if (IS_JUST(traits, REPEATS, REPEATS | ANSWERS) && peer->flags & WEIR_SIDE_OPEN)
+            return 0;
+    }
+    if (traits & REPEATS)
+        return !IS_IN_DOUBT(own, traits);
+    if (!is_opening)
+        return 0;
+    if (!(own->flags & WEIR_SIDE_OPEN)) {
+        open_side(job, own, job->message->payload_at);
+        return 1;
+    }
+    /* No ACK could tell bytes that arrived from bytes that only lead up to the other start. */
+    flow->flags |= own->segments ? WEIR_FLOW_FAULTY : WEIR_FLOW_RIVALLED;
+    own->flags |= WEIR_SIDE_ASKING;
     return 0;
 }
 
-static int accepts_rival(weir_job_ptr job)
-{
-    return job->flow->flags & WEIR_FLOW_RIVAL && job->flow->rival_side != SIDE_NUMBER(job) &&
-           job->flow->rival_start == job->request->tcp_acknowledgement;
-}
-
-static int track_syn(weir_job_ptr job)
-{
-    if (repeats_own_syn(job)) {
-        /* A new connection may choose the old one's first sequence number. */
-        if (job->own->flags & WEIR_SIDE_JOINED)
-            job->own->flags |= WEIR_SIDE_ASKING;
-        return 1;
-    }
-    if (!IS_NEW(job)) {
-        if (!yields_to_syn(job)) {
-            job->own->flags |= WEIR_SIDE_ASKING;
-            return note_rival(job);
-        }
-        weir_flow_restart(job, job->own);
-        job->own->flags |= WEIR_SIDE_ASKING;
-    }
-    open_side(job, job->own, job->message->payload_at);
-    return 1;
-}
-
-/* Whether the first SYN-ACK leaves the client's stream as its SYN began it. */
-static int confirms_syn(weir_job_ptr job)
-{
-    weir_side_ptr client = job->peer;
-    uint32_t accepted = job->request->tcp_acknowledgement - client->anchors[0];
-
-    /* A client ignores an answer to a SYN that it never sent. */
-    if (accepted > client->edge - client->anchors[0])
-        return !(client->flags & WEIR_SIDE_ASKING);
-    /* Refused data comes again. Only inline can it be held to be the same. */
-    return job->request->enforce || accepted == client->edge - client->anchors[0];
-}
-
-static int track_syn_ack(weir_job_ptr job)
-{
-    weir_side_ptr peer = job->peer;
-    uint32_t acknowledged = job->request->tcp_acknowledgement;
-    int unanswered = peer->flags & WEIR_SIDE_SYN && !(job->own->flags & WEIR_SIDE_OPEN);
-    int rival_won = accepts_rival(job);
-
-    if (!rival_won) {
-        if (repeats_own_syn(job) &&
-            !(job->flow->flags & WEIR_FLOW_RESET && peer->flags & WEIR_SIDE_ASKING))
-            return 1;
-        if (unanswered && confirms_syn(job)) {
-            peer->flags &= ~WEIR_SIDE_ASKING;
-            open_side(job, job->own, job->message->payload_at);
-            return 1;
-        }
-        /* Only the last SYN is remembered, and the answer may be to an earlier one. */
-        rival_won = (peer->flags & WEIR_SIDE_ASKING) != 0;
-        if (!rival_won && !unanswered && !IS_NEW(job) && !yields_to_syn(job))
-            return note_rival(job);
-    }
-
-    if (IS_NEW(job))
-        job->flow->client = !SIDE_NUMBER(job);
-    else
-        weir_flow_restart(job, peer);
-    if (rival_won || unanswered || job->engine->config.midstream) {
-        open_side(job, peer, acknowledged);
-        open_side(job, job->own, job->message->payload_at);
-    }
-    return 1;
-}
-
-/* Whether the server has sent different SYN-ACKs, and the client has yet to say which it took. */
-static int server_start_is_in_doubt(weir_flow_ptr flow)
-{
-    weir_side_ptr client = &flow->sides[flow->client];
-
-    return flow->flags & WEIR_FLOW_RIVAL && flow->rival_side != flow->client &&
-           WEIR_SENT_SYN(client) && !(client->flags & WEIR_SIDE_JOINED);
-}
-
-static void settle_server_start(weir_job_ptr job)
-{
-    weir_side_ptr server = job->peer;
-    uint32_t acknowledged = job->request->tcp_acknowledgement;
-
-    if (acknowledged - server->anchors[0] > server->high - server->anchors[0]) {
-        weir_stream_forget(job, server);
-        open_side(job, server, acknowledged);
-    }
-    job->flow->flags &= ~WEIR_FLOW_RIVAL;
-}
-
-static int track_other_segment(weir_job_ptr job)
+static int track_syn(weir_job_ptr job, uint32_t traits)
 {
     weir_flow_ptr flow = job->flow;
-    uint32_t flags = job->request->tcp_flags;
+    weir_side_ptr own = job->own;
+    uint32_t is_server = (traits & ANSWERS) != 0;
+    int is_called = !is_server;
 
-    if (flags & WEIR_TCP_RST) {
+    if (!IS_NEW(job)) {
+        if (is_server && accepts_new_connection(job, traits))
+            is_called = 1;
+        else if (!is_over(job, traits))
+            return track_further_syn(job, traits);
+        /* In a split handshake it is the client that sends the SYN-ACK. */
+        if (traits & FROM_CLIENT && own->flags & WEIR_SIDE_ASKING)
+            is_server = 0;
+        weir_flow_restart(job);
+        if (!(traits & (ANSWERS | ENFORCED)))
+            own->flags = WEIR_SIDE_ASKING;
+    }
+    flow->client = SIDE_NUMBER(job) ^ is_server;
+    if (is_called)
+        flow->flags |= WEIR_FLOW_CALLED;
+    else if (!job->engine->config.midstream)
+        return 1;
+    if (traits & ANSWERS)
+        open_side(job, job->peer, job->request->tcp_acknowledgement);
+    open_side(job, own, job->message->payload_at);
+    return 1;
+}
+
+static int track_other_segment(weir_job_ptr job, uint32_t traits)
+{
+    weir_flow_ptr flow = job->flow;
+    weir_side_ptr own = job->own;
+    uint32_t midstream = job->engine->config.midstream;
+
+    if (midstream && IS_JUST(traits, FROM_SERVICE, FROM_SERVICE | TO_SERVICE) && IS_NEW(job))
+        flow->client = !SIDE_NUMBER(job);
+    if (job->request->tcp_flags & WEIR_TCP_RST) {
         /* A receiver ignores a RST that is out of sequence. A FIN takes one number. */
-        if (!(job->own->flags & WEIR_SIDE_OPEN) ||
-            job->message->payload_at - job->own->edge <= job->own->high + 1 - job->own->edge)
+        if (!(own->flags & WEIR_SIDE_OPEN) ||
+            job->message->payload_at - own->edge <= own->high + 1 - own->edge)
             flow->flags |= WEIR_FLOW_RESET;
         return 1;
     }
-    if (server_start_is_in_doubt(flow)) {
-        if (SIDE_NUMBER(job) != flow->client)
-            return !job->message->payload_length;
-        if (flags & WEIR_TCP_ACK)
-            settle_server_start(job);
+    if (flow->flags & WEIR_FLOW_OPENING) {
+        if (IS_IN_DOUBT(own, traits))
+            return 0;
+        if (traits & ANSWERS && traits & FROM_CLIENT && job->peer->flags & WEIR_SIDE_OPEN) {
+            settle_peer_start(job);
+            flow->flags &= ~(WEIR_FLOW_OPENING | WEIR_FLOW_RESET);
+        }
     }
-    if (job->engine->config.midstream ||
-        (flags & WEIR_TCP_ACK && job->own->flags & job->peer->flags & WEIR_SIDE_SYN))
+    if (midstream || (traits & ANSWERS && own->flags & job->peer->flags & WEIR_SIDE_SYN))
         flow->flags |= WEIR_FLOW_STREAM | WEIR_FLOW_ESTABLISHED;
-
-    /* Of two SYN-ACKs, the client says which one it took. */
-    if (flags & WEIR_TCP_ACK && accepts_rival(job) && !job->peer->segments) {
-        open_side(job, job->peer, flow->rival_start);
-        flow->flags &= ~WEIR_FLOW_RIVAL;
-    }
     return 1;
+}
+
+static uint32_t traits_of(weir_job_ptr job)
+{
+    const WEIR_LOCAL struct weir_dpi_request *request = job->request;
+    weir_side_ptr own = job->own;
+    uint32_t traits = request->tcp_flags & ANSWERS;
+
+    if (request->enforce)
+        traits |= ENFORCED;
+    if (own == &job->flow->sides[job->flow->client])
+        traits |= FROM_CLIENT;
+    if (own->flags & WEIR_SIDE_OPEN && own->anchors[0] == job->message->payload_at)
+        traits |= REPEATS;
+    if (request->source_port < FIRST_UNPRIVILEGED_PORT)
+        traits |= FROM_SERVICE;
+    if (request->destination_port < FIRST_UNPRIVILEGED_PORT)
+        traits |= TO_SERVICE;
+    return traits;
 }
 
 int weir_track_handshake(weir_job_ptr job)
 {
-    uint32_t flags = job->request->tcp_flags;
+    uint32_t traits;
 
     if (has_expired(job))
-        weir_flow_restart(job, job->own);
+        weir_flow_restart(job);
     if (!IS_TCP(job)) {
         if (job->peer->flags & WEIR_SIDE_SEEN)
             job->flow->flags |= WEIR_FLOW_ESTABLISHED;
         return 1;
     }
-    if (flags & WEIR_TCP_SYN && !(flags & WEIR_TCP_RST))
-        return flags & WEIR_TCP_ACK ? track_syn_ack(job) : track_syn(job);
-    return track_other_segment(job);
+    traits = traits_of(job);
+    if ((job->request->tcp_flags & (WEIR_TCP_SYN | WEIR_TCP_RST)) == WEIR_TCP_SYN)
+        return track_syn(job, traits);
+    return track_other_segment(job, traits);
 }

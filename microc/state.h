@@ -71,7 +71,7 @@ struct weir_classified {
 #define WEIR_SIDE_SKIPPING 0x200u    /* Up to `wanted_from`. */
 #define WEIR_SIDE_ENDED 0x400u       /* The parser was told of its FIN. */
 #define WEIR_SIDE_JOINED 0x800u      /* It has sent an ACK without a SYN. */
-#define WEIR_SIDE_ASKING 0x1000u     /* It has sent a SYN for another connection. */
+#define WEIR_SIDE_ASKING 0x1000u     /* Its SYN for another start awaits an answer. */
 #define WEIR_SIDE_REVISIT 0x2000u    /* It spoke before the protocol was known. */
 #define WEIR_SIDE_OVERLOOKED 0x4000u /* New rules may inspect its protocol. */
 #define WEIR_SIDE_OWES 0x8000u       /* The host has yet to judge it from `owed_from` on. */
@@ -122,10 +122,12 @@ struct weir_side {
 #define WEIR_FLOW_ESTABLISHED 0x02u
 #define WEIR_FLOW_RESET 0x04u
 #define WEIR_FLOW_CLOSED 0x08u
-#define WEIR_FLOW_RIVAL 0x10u /* A second SYN waits for the other end to accept it. */
+#define WEIR_FLOW_OPENING 0x10u /* The client has yet to acknowledge the server's SYN. */
 #define WEIR_FLOW_BYPASS 0x20u
 #define WEIR_FLOW_FAULTY 0x40u /* Forwarded bytes escaped inspection. */
 #define WEIR_FLOW_ENCRYPTED 0x80u
+#define WEIR_FLOW_CALLED 0x100u   /* The client's SYN was seen. */
+#define WEIR_FLOW_RIVALLED 0x200u /* So was another, with another start. */
 
 #define WEIR_BOTH_SIDES 3u
 #define WEIR_EVERY_GATE 0xffffffffu
@@ -145,8 +147,6 @@ struct weir_flow {
     uint32_t service;
     uint32_t classes;
     uint32_t match_id;
-    uint32_t rival_side;
-    uint32_t rival_start;
     struct weir_side sides[2];
 };
 

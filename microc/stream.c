@@ -115,8 +115,8 @@ void weir_stream_trim(weir_job_ptr job, weir_side_ptr side, weir_side_ptr receiv
 
 void weir_stream_forget(weir_job_ptr job, weir_side_ptr side)
 {
-    weir_store_free_all(job, side);
     side->kept_from = side->high = side->edge;
+    weir_store_free_all(job, side);
 }
 
 static void note_turn(weir_job_ptr job)
@@ -155,8 +155,8 @@ static void advance(weir_job_ptr job, uint32_t to)
     message->window_from = WEIR_LATER(own->floor, own->edge - WEIR_WINDOW_BYTES);
     message->new_from = own->edge;
     move_edge(own, to);
-    weir_stream_report_sizes(job);
     message->window_to = to;
+    weir_stream_report_sizes(job);
 }
 
 void weir_stream_repeat_window(weir_job_ptr job)
@@ -184,16 +184,19 @@ static void jump(weir_job_ptr job, uint32_t to)
     own->flags |= WEIR_SIDE_GAPPED;
 }
 
-/* A tap that sees no ACKs gives a hole up before the store is full. */
-static int gives_up_hole(weir_job_ptr job, weir_side_ptr side)
+/* No hole before this will be seen filled. A tap that never hears the receiver gives one up before
+ * the store is full. */
+static uint32_t awaited_from(weir_job_ptr job, weir_side_ptr side, weir_side_ptr receiver)
 {
-    return !job->request->enforce && side->high - side->edge > WEIR_STORE_SPAN / 2;
+    if (!job->request->enforce && !(receiver->flags & WEIR_SIDE_SEEN) &&
+        side->high - side->edge > WEIR_STORE_SPAN / 2)
+        return side->high;
+    return received(side, receiver);
 }
 
 int weir_stream_has_gap(weir_job_ptr job, weir_side_ptr side, weir_side_ptr receiver)
 {
-    return side->high != side->edge &&
-           (WEIR_BEFORE(side->edge, received(side, receiver)) || gives_up_hole(job, side));
+    return side->high != side->edge && WEIR_BEFORE(side->edge, awaited_from(job, side, receiver));
 }
 
 int weir_stream_skip_gap(weir_job_ptr job)
@@ -204,7 +207,7 @@ int weir_stream_skip_gap(weir_job_ptr job)
     if (!weir_stream_has_gap(job, own, job->peer))
         return 0;
     resume = weir_store_run_end(job, own->edge, 0);
-    if (WEIR_BEFORE(received(own, job->peer), resume) && !gives_up_hole(job, own))
+    if (WEIR_BEFORE(awaited_from(job, own, job->peer), resume))
         return 0;
     if (resume != own->edge)
         jump(job, resume);
@@ -244,6 +247,10 @@ static uint32_t judge_overlap(weir_job_ptr job)
     uint32_t enforce = job->request->enforce;
     uint32_t judgement = 0;
 
+    /* Only a keep-alive lies before the start, unless the SYN was forged. */
+    if (enforce && own->flags & WEIR_SIDE_SYN && own->floor == own->anchors[0] &&
+        WEIR_BEFORE(at + 1, own->floor))
+        return REFUSED;
     has = WEIR_EARLIER(has, own->edge);
     if (!WEIR_BEFORE(has, end)) {
         /* The receiver has these bytes, but after a gap they may be ones that were never seen. */
@@ -270,6 +277,9 @@ static int store(weir_job_ptr job, uint32_t end)
 {
     weir_side_ptr own = job->own;
 
+    /* An ACK frees nothing until its receiver's next packet, which this may be. */
+    if (end - own->kept_from > WEIR_STORE_SPAN)
+        weir_stream_trim(job, own, job->peer);
     if (end - own->kept_from > WEIR_STORE_SPAN || !weir_store_payload(job)) {
         WEIR_COUNT(job, NOT_STORED);
         return 0;

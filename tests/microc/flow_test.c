@@ -198,13 +198,42 @@ TEST(the_client_may_take_any_of_many_syn_acks)
         start_engine(mode, 4, 64);
         send_syn(&c, CLIENT);
         send_syn(&first, SERVER);
-        send_text(&first, SERVER, 0, "chaff");
+        if (mode == TAP)
+            send_text(&first, SERVER, 0, "chaff");
         send_syn(&c, SERVER);
         send_syn(&last, SERVER);
         CHECK(mode == TAP || !is_forwarded(settle(send_text(&c, SERVER, 0, "quartz"))));
         acknowledge(&c, CLIENT, 0, 0, 0);
         CHECK(finds_split_attack(&c, SERVER));
     }
+}
+
+TEST(inline_an_end_that_has_sent_data_cannot_choose_another_start)
+{
+    struct connection first = {1000, {1, 8995}};
+    struct connection c = {1000, {1, 9000}};
+
+    start_engine(INLINE, 4, 64);
+    send_syn(&c, CLIENT);
+    send_syn(&first, SERVER);
+    CHECK(is_forwarded(send_text(&first, SERVER, 0, "chaff")));
+    send_syn(&c, SERVER);
+    acknowledge(&c, CLIENT, 0, 0, 0);
+    CHECK(!is_forwarded(settle(send_text(&c, SERVER, 0, "harmless"))));
+}
+
+TEST(inline_the_late_answer_to_a_rival_syn_blocks_the_flow)
+{
+    struct connection first = {1000, {1, 9000}};
+    struct connection c = {1000, {6, 50000}};
+
+    start_engine(INLINE, 4, 64);
+    send_syn(&first, CLIENT);
+    send_syn(&c, CLIENT);
+    send_syn(&first, SERVER);
+    CHECK(is_forwarded(send_text(&first, CLIENT, 0, "chaff")));
+    send_syn(&c, SERVER);
+    CHECK(!is_forwarded(settle(send_text(&c, CLIENT, 0, "harmless"))));
 }
 
 TEST(inline_chaff_cannot_make_the_first_bytes_too_old_to_compare)
@@ -249,6 +278,7 @@ TEST(after_a_reset_the_same_handshake_begins_a_new_flow)
     struct connection c = connect_from(1000, 1);
 
     send_text(&c, CLIENT, 0, "first");
+    acknowledge(&c, SERVER, 0, 5, 0);
     run_packet(segment(&c, CLIENT, 5, WEIR_TCP_RST), "", 0);
     c = connect_from(1000, 1);
     CHECK(is_forwarded(send_text(&c, CLIENT, 0, "other")));

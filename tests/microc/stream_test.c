@@ -136,10 +136,12 @@ TEST(an_ack_skips_each_gap_that_it_covers)
     CHECK(settle(ack).result.match_id == ATTACK_SID && COUNTED(GAPS_SKIPPED) == 2);
 }
 
-TEST(a_tap_without_acks_gives_a_hole_up)
+TEST(a_tap_that_never_hears_the_receiver_gives_a_hole_up)
 {
-    struct connection c = begin(TAP);
+    struct connection c = {1000, {1, 9000}};
 
+    start_engine(TAP, 4, 64);
+    run_packet(segment(&c, CLIENT, -1, WEIR_TCP_SYN), "", 0);
     send_text(&c, CLIENT, 10, "quartz-");
     send_text(&c, CLIENT, 17, "vixen");
     CHECK(settle(send_text(&c, CLIENT, WEIR_STORE_SPAN / 2, "x")).result.match_id == ATTACK_SID);
