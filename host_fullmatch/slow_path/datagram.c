@@ -1,5 +1,7 @@
 #include "host_fullmatch/slow_path/datagram.h"
 
+#include <rte_ether.h>
+#include <rte_hash_crc.h>
 #include <rte_ip.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,6 +31,9 @@ static void read_ip4(struct fragment *fragment, const uint8_t *ip)
     fragment->key.protocol = fragment->protocol = ip[9];
     fragment->offset = (field & RTE_IPV4_HDR_OFFSET_MASK) * FRAGMENT_UNIT;
     fragment->is_last = !(field & RTE_IPV4_HDR_MF_FLAG);
+    fragment->route = (uint32_t)ip[1] << 24 | ip[8] << 16 | field >> RTE_IPV4_HDR_DF_SHIFT;
+    fragment->route =
+        rte_hash_crc(ip + IP4_BYTES, fragment->header_length - IP4_BYTES, fragment->route);
 }
 
 static bool read_ip6(struct fragment *fragment, const uint8_t *ip)
@@ -41,6 +46,9 @@ static bool read_ip6(struct fragment *fragment, const uint8_t *ip)
     fragment->protocol = header[0];
     fragment->offset = wire_u16(header + 2) & RTE_IPV6_EHDR_FO_MASK;
     fragment->is_last = !(header[3] & RTE_IPV6_EHDR_MF_MASK);
+    fragment->route = rte_hash_crc(ip, 4, ip[7]);
+    fragment->route =
+        rte_hash_crc(ip + IP6_BYTES, fragment->header_length - IP6_BYTES, fragment->route);
     return true;
 }
 
@@ -63,6 +71,7 @@ bool fragment_read(struct fragment *fragment, const struct packet *packet, uint8
         read_ip4(fragment, ip);
     else if (!read_ip6(fragment, ip))
         return false;
+    fragment->route = rte_hash_crc(packet->mac_addresses, RTE_ETHER_ADDR_LEN, fragment->route);
     return fragment->offset + fragment->data.length <= LARGEST_IP_LENGTH;
 }
 
@@ -126,6 +135,8 @@ bool datagram_add(struct datagram *datagram, const struct fragment *fragment)
         datagram->start = piece;
     }
     memcpy(piece->bytes + piece->data_at, fragment->data.bytes, piece->length);
+    datagram->is_uneven |= datagram->last_piece && fragment->route != datagram->route;
+    datagram->route = fragment->route;
     if (datagram->last_piece)
         datagram->last_piece->next = piece;
     else
@@ -151,10 +162,12 @@ static void lay_piece(struct datagram *datagram, const struct piece *piece, uint
 
     datagram->is_ambiguous |= piece->offset + piece->length > datagram->end ||
                               (piece->offset == 0 && piece->protocol != datagram->start->protocol);
+    datagram->is_uneven |= piece->length == 0;
     for (uint32_t at = piece->offset; at < end; at += FRAGMENT_UNIT, from += FRAGMENT_UNIT) {
         uint32_t size = RTE_MIN(end - at, (uint32_t)FRAGMENT_UNIT);
         uint16_t *owner = &owners[at / FRAGMENT_UNIT];
 
+        datagram->is_uneven |= *owner != NO_OWNER;
         datagram->is_ambiguous |= *owner != NO_OWNER && memcmp(data + at, from, size) != 0;
         if (piece->offset < *owner) {
             memcpy(data + at, from, size);

@@ -25,6 +25,7 @@ struct fragment {
     uint32_t protocol_at;   /* The byte of that which is to name the datagram's protocol. */
     uint8_t protocol;
     bool is_last;
+    uint32_t route; /* A digest of what, besides its size, decides whether it arrives. */
     uint32_t offset;
     struct rest data;
 };
@@ -45,6 +46,10 @@ struct datagram {
 
     /* Receivers may differ on what it holds. Final once it is written. */
     bool is_ambiguous;
+    /* A receiver may be left with a part of it: fragments overlap, or differ in their routes. Final
+     * once it is written. */
+    bool is_uneven;
+    uint32_t route;
 };
 
 /* False if the packet is cut short, or is no fragment that a datagram could have. */

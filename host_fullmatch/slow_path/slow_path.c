@@ -17,7 +17,9 @@
 #define MOST_LAYERS 32
 #define MOST_OFFERS 65536
 #define TREES (1u << 18)
-#define TIMEOUT_NANOSECONDS UINT64_C(60000000000)
+#define SECOND UINT64_C(1000000000)
+#define TIMEOUT_NANOSECONDS (60 * SECOND)
+#define LONGEST_REASSEMBLY_SECONDS 120 /* At a receiver, by RFC 1122. */
 
 /* A datagram that waits for fragments. */
 struct waiting {
@@ -45,6 +47,9 @@ struct slow_path {
     /* Balanced trees, so that keys which share a hash slow nothing down. */
     void *waiting_by_key[TREES];
     TAILQ_HEAD(, waiting) waiting_by_age;
+    /* Inline, until which second a receiver may hold a part of a datagram with a key of this hash,
+     * and would join it to the next. No flood can make this forget. */
+    uint32_t remnants_until[TREES];
 
     /* A ring. The numbers after `offers_closed`, up to `offers_made`, may be open. */
     uint32_t offers_closed;
@@ -177,9 +182,14 @@ static int compare_keys(const void *one, const void *other)
     return memcmp(one, other, sizeof(struct datagram_key));
 }
 
+static uint32_t hash_of(const struct datagram_key *key)
+{
+    return rte_hash_crc(key, sizeof *key, 0) % TREES;
+}
+
 static void **tree_of(struct slow_path *path, const struct datagram_key *key)
 {
-    return &path->waiting_by_key[rte_hash_crc(key, sizeof *key, 0) % TREES];
+    return &path->waiting_by_key[hash_of(key)];
 }
 
 /* Finds or makes the key's datagram, as the youngest. NULL when out of memory. */
@@ -222,10 +232,24 @@ static void abandon_waiting(struct slow_path *path, struct waiting *waiting, uin
     give_up(path, &parcel, cause);
 }
 
+/* Whether a receiver may mix the datagram with an earlier one. If not, notes what it may leave. */
+static bool may_meet_remnant(struct slow_path *path, const struct waiting *waiting)
+{
+    uint32_t *until = &path->remnants_until[hash_of(&waiting->key)];
+    uint32_t now = path->now / SECOND;
+
+    if (now < *until)
+        return true;
+    if (waiting->datagram.is_uneven)
+        *until = now + LONGEST_REASSEMBLY_SECONDS + 1;
+    return false;
+}
+
 static void rebuild(struct slow_path *path, struct waiting *waiting)
 {
     const uint8_t *end = datagram_write(&waiting->datagram, path->frame);
-    bool is_ambiguous = waiting->datagram.is_ambiguous;
+    bool is_ambiguous = waiting->datagram.is_ambiguous ||
+                        (waiting->parcel.is_enforced && may_meet_remnant(path, waiting));
     struct parcel parcel = close_waiting(path, waiting);
 
     if (!end) {
