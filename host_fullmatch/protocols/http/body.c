@@ -181,6 +181,7 @@ void body_add(struct exchange *exchange, unsigned direction, struct bytes bytes)
             if (!(body->layers[layer] = inflater_create(exchange->session)))
                 body->is_closed = true;
     }
+    body->was_shown_undecoded = false;
     expansion_earn(&body->expansion, bytes.length);
     decode(exchange, direction, 0, bytes);
     if (body->is_closed)
@@ -223,21 +224,46 @@ void body_inspect(struct exchange *exchange, unsigned direction)
     announce(exchange, direction, false);
 }
 
+/* The first layer that, if the body ends here, was not compressed after all, or else the limit. */
+static unsigned mistaken_layer(const struct body *body)
+{
+    unsigned layer = body->is_closed || body->was_shown_undecoded ? BODY_LAYER_LIMIT : 0;
+
+    while (layer < BODY_LAYER_LIMIT &&
+           !(body->layers[layer] && inflater_was_mistaken(body->layers[layer])))
+        layer++;
+    return layer;
+}
+
 void body_settle(struct exchange *exchange, unsigned direction)
 {
     struct body *body = body_of(exchange, direction);
+    unsigned layer = mistaken_layer(body);
 
-    for (unsigned layer = 0; layer < BODY_LAYER_LIMIT && !body->is_closed; layer++)
-        if (body->layers[layer] && inflater_was_mistaken(body->layers[layer]))
-            keep_undecoded(exchange, direction, layer);
     announce(exchange, direction, true);
+    if (layer == BODY_LAYER_LIMIT)
+        return;
+
+    /* The end may be forged, so decoding must be able to go on. */
+    struct growing decoded = body->content;
+    body->content = (struct growing){0};
+    start_over(body);
+    keep(exchange, direction, inflater_input(body->layers[layer]));
+    announce(exchange, direction, true);
+    start_over(body);
+    keep(exchange, direction, growing_bytes(&decoded));
+    growing_free(exchange->session, &decoded);
+    body->is_settled = body->was_shown_undecoded = true;
 }
 
 void body_finish(struct exchange *exchange, unsigned direction)
 {
     struct body *body = body_of(exchange, direction);
+    unsigned layer = mistaken_layer(body);
 
-    body_settle(exchange, direction);
+    if (layer < BODY_LAYER_LIMIT)
+        keep_undecoded(exchange, direction, layer);
+    announce(exchange, direction, true);
     free_layers(body, 0);
     if (body->content.length > KEPT_LIMIT) {
         start_over(body);

@@ -20,8 +20,9 @@ struct body {
     uint32_t between_layers;
     uint32_t inspected;
     bool has_begun;
-    bool is_settled; /* WHOLE has been announced for all of `content`. */
-    bool is_closed;  /* More bytes would be of no use. */
+    bool is_settled;          /* WHOLE has been announced for all of `content`. */
+    bool was_shown_undecoded; /* And has had no bytes since. */
+    bool is_closed;           /* More bytes would be of no use. */
 };
 
 /* Notes how the headers say that the body is encoded. */
