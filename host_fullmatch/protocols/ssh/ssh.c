@@ -2,6 +2,7 @@
 #include "host_fullmatch/protocols/ssh/ssh.h"
 
 #include <rte_common.h>
+#include <rte_hash_crc.h>
 
 #include "host_fullmatch/protocols/json_text.h"
 #include "host_fullmatch/protocols/spelling.h"
@@ -41,6 +42,7 @@ struct ssh_side {
     uint32_t packet_left;
     bool is_packet_wanted;
     struct growing held;
+    uint32_t packets_digest;
 
     struct growing hassh_string;
     uint8_t hassh[MD5_TEXT_LENGTH];
@@ -177,10 +179,16 @@ static void feed(struct session *session, void *state, unsigned direction, struc
             take_word(&bytes, "\n");
             side->phase = IN_PACKETS;
         } else {
+            struct bytes before = bytes;
+
             read_packets(session, ssh, direction, &bytes);
+            side->packets_digest =
+                rte_hash_crc(before.data, before.length - bytes.length, side->packets_digest);
         }
     }
-    if (ssh->sides[0].phase == HAS_NEW_KEYS && ssh->sides[1].phase == HAS_NEW_KEYS)
+    /* Each end has its own random cookie, so equal packets are only an echo. */
+    if (ssh->sides[0].phase == HAS_NEW_KEYS && ssh->sides[1].phase == HAS_NEW_KEYS &&
+        ssh->sides[0].packets_digest != ssh->sides[1].packets_digest)
         session_encrypted(session);
     else if (side->phase >= HAS_NEW_KEYS)
         session_skip(session, direction, SKIP_THE_REST);
