@@ -77,7 +77,7 @@ def add_agendas(image: Image, finders: Finders, rules: Sequence[Rule]) -> None:
                 by_literal.setdefault(best.literal, []).append(number)
             else:
                 for service in _services(rule):
-                    plain[service, direction, rule_stage(rule)].append(number)
+                    plain[service, direction, _first_stage(rule)].append(number)
 
     # A response's body is its file, so one scan serves both.
     if (files := watched.get((Buffer.FILE_DATA, (), 1))) is not None:
@@ -109,8 +109,7 @@ def _choices(rule: Rule) -> list[_Choice]:
     """Those that could be the best."""
     if rule.payload:
         # Its raw tests wait for the literal, by when their bytes may have left the window.
-        choices = _literals_of(rule.buffers)
-        return list(filter(_comes_early, choices)) or choices
+        return list(filter(_comes_early, _literals_of(rule.buffers)))
     for tests in rule.buffers:
         for test in tests.tests:
             if type(test) is Content and test.fast_pattern:
@@ -133,7 +132,15 @@ def _literals_of(buffers: Sequence[BufferTests], *, only_fast: bool = False) -> 
 
 
 def _comes_early(choice: _Choice) -> bool:
-    return choice.tests.buffer not in BODIES or choice.literal.last_start < _EARLY_BYTES
+    """A body with transforms is scanned only in batches."""
+    return choice.tests.buffer not in BODIES or (
+        choice.literal.last_start < _EARLY_BYTES and not choice.tests.transforms
+    )
+
+
+def _first_stage(rule: Rule) -> Stage:
+    """Raw tests must see each window of a body, even if the rest waits for its end."""
+    return min(rule_stage(rule), Stage.GROWING) if rule.payload else rule_stage(rule)
 
 
 @functools.cache
