@@ -22,14 +22,18 @@ _HEADER_VARIANTS = [
 ]
 
 
-def unusual_connection(rule, rng):
-    """Half of its streams wrap around the sequence space, or its middle, within a few bytes."""
-    initial_sequences = tuple(
+def unusual_sequences(rng):
+    """Half of the streams wrap around the sequence space, or its middle, within a few bytes."""
+    return tuple(
         rng.choice([2**32, 2**32, 2**31, *[rng.randrange(2**32)] * 3])
         - rng.choice([rng.randint(1, 12), rng.randint(1, 3000)])
         & 0xFFFFFFFF
         for _ in range(2)
     )
+
+
+def unusual_connection(rule, rng):
+    initial_sequences = unusual_sequences(rng)
     headers = rng.choice(_HEADER_VARIANTS)
     return connection_for(rule, rng, initial_sequences=initial_sequences, headers=headers)
 

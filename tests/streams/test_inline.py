@@ -57,7 +57,7 @@ def transfer(rule, data, habits, rng):
 def assert_intact(transfers):
     for each in transfers:
         assert each.dropped == []
-        assert each.receiver.streams() == [each.data] * 2
+        assert each.receiver.streams() == {each.data}
 
 
 def attacks_received(attacks):

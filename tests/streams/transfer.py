@@ -4,13 +4,13 @@ Weir reads a whole capture, so each round trip is a run. Runs repeat exactly, an
 is the one before with a round added.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from tests.streams.cutting import cut, reordered
 from tests.streams.traffic import interleaved
 from tests.support.engines import run_weir
 from tests.support.pcap import read_pcap, write_pcap
-from tests.support.reference.reassembly import Reassembly
+from tests.support.receiver import Receiver
 from tests.support.witness import FILLER
 
 _LOSSY_ROUNDS = 3
@@ -31,25 +31,6 @@ class Habits:
     """Other bytes for the same offsets, which Weir sees and the receiver may not."""
 
 
-@dataclass
-class Receiver:
-    """Reassembles both ways in which real stacks settle an overlap of early segments."""
-
-    first_wins: Reassembly = field(default_factory=Reassembly)
-    last_wins: bytearray = field(default_factory=bytearray)
-
-    def receive(self, offset, payload):
-        delivered = max(self.first_wins.edge - offset, 0)
-        self.first_wins.add(offset, payload)
-        self.last_wins += bytes(len(self.first_wins.data) - len(self.last_wins))
-        if delivered < len(payload):
-            self.last_wins[offset + delivered : offset + len(payload)] = payload[delivered:]
-
-    def streams(self):
-        edge = self.first_wins.edge
-        return [bytes(self.first_wins.data[:edge]), bytes(self.last_wins[:edge])]
-
-
 class Transfer:
     def __init__(self, connection, sender, data, habits, rng):
         self.connection, self.data, self.receiver = connection, data, Receiver()
@@ -60,7 +41,7 @@ class Transfer:
 
     @property
     def acknowledged(self):
-        return self.receiver.first_wins.edge
+        return self.receiver.edge
 
     def next_round(self):
         """The receiver's ACK and perhaps a keep-alive, then all that the window allows."""

@@ -47,6 +47,7 @@ class Packet:
     sequence: int = 0
     acknowledgement: int = 0
     window: int = 0xFFFF
+    urgent_pointer: int = 0
     tcp_options: bytes = b""
 
     icmp_type: int = 8
@@ -96,7 +97,7 @@ class Packet:
             options = _padded(self.tcp_options, 4)
             head = ports + struct.pack("!II", self.sequence % 2**32, self.acknowledgement % 2**32)
             head += struct.pack("!BBH", 5 + len(options) // 4 << 4, self.flags, self.window)
-            tail = bytes(2) + options + self.payload
+            tail = self.urgent_pointer.to_bytes(2) + options + self.payload
         elif self.protocol == UDP:
             head, tail = ports + (8 + len(self.payload)).to_bytes(2), self.payload
         elif self.protocol in (ICMP, ICMPV6):
