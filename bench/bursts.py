@@ -3,6 +3,7 @@
 Checksums are left 0, and the frames' times are those of a full link of 1 Gbit/s.
 """
 
+import heapq
 import itertools
 import struct
 from collections.abc import Iterable, Iterator, Sequence
@@ -102,6 +103,30 @@ def repeat(turns: Iterable[Turn], first_client: str, clients: int) -> Iterator[B
             rows = np.tile(row, (len(addresses), 1))
             _fill(rows, places, addresses.view(np.uint8).reshape(-1, 1, 4))
             yield Burst(rows, starts)
+
+
+def read_bursts(capture: Path, most_bytes: int) -> list[Burst]:
+    """The start of a pcap file that Weir or a benchmark wrote."""
+    data = np.fromfile(capture, np.uint8, most_bytes, offset=len(_FILE_HEADER))
+    bursts, starts, first, at = [], [], 0, 0
+    while at + _RECORD.size <= len(data):
+        starts.append(at - first)
+        at += _RECORD.size + _RECORD.unpack_from(data.data, at)[2]
+        if at == len(data) or first + _BURST_BYTES <= at < len(data):
+            bursts.append(Burst(data[np.newaxis, first:at], starts))
+            starts, first = [], at
+    return bursts
+
+
+def interleave(*sources: Sequence[Burst]) -> Iterator[Burst]:
+    """Spreads each source evenly over the whole."""
+
+    def by_progress(bursts: Sequence[Burst]) -> Iterator[tuple[float, Burst]]:
+        ends = list(itertools.accumulate(burst.frame_bytes for burst in bursts))
+        return zip((end / ends[-1] for end in ends), bursts, strict=True)
+
+    merged = heapq.merge(*map(by_progress, sources), key=lambda pair: pair[0])
+    return (burst for _, burst in merged)
 
 
 def write_bursts(path: Path, bursts: Iterable[Burst], delay_seconds: int = 0) -> Path:

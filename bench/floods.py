@@ -51,6 +51,10 @@ class Flood:
         section, name = self.counter.split(".")
         return int(stats[section][name])
 
+    @property
+    def bytes_for_a_client(self) -> int:
+        return sum(len(frame) for turn in self.turns for frame in turn)
+
     def bursts(self, clients: int) -> Iterator[Burst]:
         return repeat(self.turns, FLOODERS, clients)
 

@@ -1,13 +1,14 @@
-"""Floods at full size, and how the costs grow with the rules and the capture."""
+"""Floods at full size, what they cost innocent traffic, and how the costs grow with the input."""
 
 import json
-from collections.abc import Mapping
+import statistics
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from bench import floods
-from bench.bursts import write_bursts
+from bench.bursts import Burst, interleave, read_bursts, write_bursts
 from bench.processes import Usage, run_measured
 from bench.weir import PROGRAM
 
@@ -15,7 +16,8 @@ _MB = 10**6
 _CAPS = ("prlimit", f"--data={5 << 30}", "--cpu=120")
 # Pools are reported once a bound is given. This one is the default.
 _DEFAULT_BOUNDS = ("--fragment-mib=64",)
-_COLUMNS = ("Input", "Frames", "CPU, s", "Gbit/s", "Peak, MB", "Outcome", "Attacks caught")
+_INNOCENT_BYTES = 170 * _MB
+_HOSTILE_SHARE = 0.1
 
 # So many clients take ten times the flow table, about twice a pool, or send a million frames.
 _CLIENTS = (
@@ -67,12 +69,26 @@ class _Weir:
 def report_overload(
     rules: Path, tenth_of_rules: Path, capture: Path, folder: Path, rounds: int
 ) -> None:
-    """Prints the table of docs/overload.md."""
+    """Prints the tables of docs/overload.md."""
     weir = _Weir(rules, folder / "overload")
-    print(f"\n| {' | '.join(_COLUMNS)} |\n|{'---|' * len(_COLUMNS)}")
+    # Written anew as pcap, so that it can be cut.
+    real = weir.folder / "real.pcap"
+    weir.run(capture, "-w", real)
+
+    _heading("Input", "Frames", "CPU, s", "Gbit/s", "Peak, MB", "Outcome", "Attacks caught")
     for flood, clients in _CLIENTS:
         _report_flood(weir, flood, clients)
-    _report_growth(weir, _Weir(tenth_of_rules, folder / "tenth"), capture, rounds)
+    _report_growth(weir, _Weir(tenth_of_rules, folder / "tenth"), real, rounds)
+
+    _heading(f"{_HOSTILE_SHARE:.0%} of the bytes", "Share of the frames", "Rate kept")
+    innocent = read_bursts(real, _INNOCENT_BYTES)
+    alone = write_bursts(weir.folder / "alone.pcap", innocent)
+    for flood, _ in _CLIENTS:
+        _report_rate_kept(weir, flood, innocent, alone, rounds)
+
+
+def _heading(*cells: str) -> None:
+    print(f"\n| {' | '.join(cells)} |\n|{'---|' * len(cells)}")
 
 
 def _row(name: str, run: _Run, outcome: str, caught: str = "") -> None:
@@ -98,7 +114,20 @@ def _report_flood(weir: _Weir, flood: floods.Flood, clients: int) -> None:
     _row(flood.name, slower, outcome, f"{caught} of {attacks}")
 
 
-def _report_growth(weir: _Weir, with_tenth: _Weir, capture: Path, rounds: int) -> None:
+def _report_rate_kept(
+    weir: _Weir, flood: floods.Flood, innocent: Sequence[Burst], alone: Path, rounds: int
+) -> None:
+    hostile_bytes = sum(it.frame_bytes for it in innocent) * _HOSTILE_SHARE / (1 - _HOSTILE_SHARE)
+    hostile = list(flood.bursts(max(1, round(hostile_bytes / flood.bytes_for_a_client))))
+    mixed = write_bursts(weir.folder / "flood.pcap", interleave(innocent, hostile))
+    # Round by round, since a machine's speed drifts.
+    pairs = [(weir.run(alone), weir.run(mixed)) for _ in range(rounds)]
+    kept = statistics.median(calm.seconds / flooded.seconds for calm, flooded in pairs)
+    calm_frames, all_frames = (run.stats["packets"] for run in pairs[0])
+    print(f"| {flood.name} | {1 - calm_frames / all_frames:.0%} | {kept:.0%} |", flush=True)
+
+
+def _report_growth(weir: _Weir, with_tenth: _Weir, whole: Path, rounds: int) -> None:
     def median(engine: _Weir, capture: Path) -> _Run:
         runs = (engine.run(capture) for _ in range(rounds))
         return sorted(runs, key=lambda run: run.seconds)[rounds // 2]
@@ -108,9 +137,7 @@ def _report_growth(weir: _Weir, with_tenth: _Weir, capture: Path, rounds: int) -
         memory = f"{large.usage.peak_bytes / small.usage.peak_bytes:.2f}x the memory"
         _row(name, large, f"{time} and {memory} of {of_what}")
 
-    # Written anew as pcap, so that it can be cut.
-    whole, start = weir.folder / "whole.pcap", weir.folder / "start.pcap"
-    weir.run(capture, "-w", whole)
+    start = weir.folder / "start.pcap"
     with whole.open("rb") as file:
         start.write_bytes(file.read(whole.stat().st_size // 10))
 
