@@ -12,10 +12,12 @@ struct bank *bank_open(struct host_rules rules, uint32_t workers, char error[HOS
     bank->generation = rules.generation;
     bank->workers = workers;
     const char *fault = database_open(&bank->db, rules.database, rules.size);
-    if (fault)
+    if (fault) {
         snprintf(error, HOST_ERROR_SIZE, "the host database is damaged: %s", fault);
-    else if ((bank->lexicon = lexicon_open(&bank->db)))
+    } else if ((bank->lexicon = lexicon_open(&bank->db))) {
+        networks_fill(&bank->networks, &bank->db);
         return bank;
+    }
     free(bank);
     return NULL;
 }

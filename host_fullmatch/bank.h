@@ -5,6 +5,7 @@
 #include "host_fullmatch/buffers.h"
 #include "host_fullmatch/host.h"
 #include "host_fullmatch/keywords/tallies.h"
+#include "host_fullmatch/networks.h"
 #include "host_fullmatch/output/alert_counts.h"
 #include "host_fullmatch/scanners.h"
 
@@ -28,6 +29,7 @@ struct bank {
     struct lexicon *lexicon;
     struct tallies *thresholds; /* The group's. May be NULL if no rule has one. */
     struct tallies *xbits;      /* Likewise. */
+    struct networks networks;
     uint32_t workers;
     struct toolkit toolkits[];
 };

@@ -23,7 +23,7 @@ static void add_endpoint(struct inspector *inspector, const struct db_group *gro
     const struct db_address_index *index = inspector->db->address_index;
     if (suspect_is(inspector->now.suspect, WEIR_FACT_IPV6))
         add_slice(inspector, index->by_v6, endpoint->upper >> 32);
-    else
+    else if (networks_have(&inspector->bank->networks, (uint32_t)endpoint->lower))
         add_slice(inspector, index->by_v4, (uint32_t)endpoint->lower);
     add_slice(inspector, group->by_port, endpoint->port);
 }

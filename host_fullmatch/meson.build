@@ -53,6 +53,7 @@ host_library = static_library(
   'keywords/transforms.c',
   'keywords/xbits.c',
   'lexicon.c',
+  'networks.c',
   'nibbles.c',
   'pattern.c',
   'policy.c',

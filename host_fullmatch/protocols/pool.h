@@ -25,6 +25,13 @@ size_t pool_size_for(size_t size);
 size_t pool_size_of(const void *memory);
 void pool_free(struct pool *pool, void *memory);
 
+/* Asks for the size, which lies before the memory and which freeing reads. Takes NULL. */
+static inline void pool_prefetch(const void *memory)
+{
+    if (memory)
+        __builtin_prefetch((const char *)memory - 1);
+}
+
 /* Frees the spare blocks. */
 void pool_close(struct pool *pool);
 

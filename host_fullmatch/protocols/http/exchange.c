@@ -1,5 +1,7 @@
 #include "host_fullmatch/protocols/http/exchange.h"
 
+#include "host_fullmatch/protocols/pool.h"
+
 uint64_t message_status(const struct message *response)
 {
     uint64_t status;
@@ -38,6 +40,14 @@ void exchange_let_go(struct exchange *exchange)
         return;
 
     struct session *session = exchange->session;
+    for (const struct message *it = exchange->messages; it < exchange->messages + 2; it++) {
+        pool_prefetch(it->line.data);
+        pool_prefetch(it->headers.raw.data);
+        pool_prefetch(it->headers.list);
+        pool_prefetch(it->body.content.data);
+        for (enum built built = 0; built < BUILT_COUNT; built++)
+            pool_prefetch(it->built[built].data);
+    }
     session_close_transaction(session, &exchange->transaction);
     for (unsigned direction = 0; direction < 2; direction++) {
         struct message *message = &exchange->messages[direction];

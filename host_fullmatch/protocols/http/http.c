@@ -1,5 +1,6 @@
 #include "host_fullmatch/protocols/http/http.h"
 
+#include "host_fullmatch/prefetch.h"
 #include "host_fullmatch/protocols/http/buffers.h"
 #include "host_fullmatch/protocols/http/describe.h"
 #include "host_fullmatch/protocols/http/reading.h"
@@ -8,6 +9,10 @@ static void feed(struct session *session, void *state, unsigned direction, struc
 {
     struct reading reading = reading_of(session, state, direction);
 
+    if (reading.reader->exchange)
+        PREFETCH(reading.reader->exchange);
+    if (direction == HTTP_RESPONSE && reading.connection->first_unanswered)
+        PREFETCH(reading.connection->first_unanswered);
     reading_feed(&reading, bytes);
 }
 
