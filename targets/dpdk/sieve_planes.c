@@ -157,9 +157,13 @@ INLINE void choose(struct chosen *chosen, const struct planes_part *part)
 {
     const struct plane *plane = part->planes;
 
-    for (enum plane_kind kind = 0; kind < PLANE_KINDS; kind++)
-        for (uint32_t left = part->counts[kind]; left; left--)
+    for (enum plane_kind kind = 0; kind < PLANE_KINDS; kind++) {
+        for (uint32_t left = part->counts[kind]; left; left--) {
             chosen->planes[kind][chosen->counts[kind]++] = plane++;
+            /* Or the compiler vectorises these few rounds, at a third of a short piece's time. */
+            __asm__("" : "+r"(plane));
+        }
+    }
 }
 
 /* The first that the flow may carry, which for an undecided flow is WEIR_SERVICE_UNKNOWN. */
