@@ -28,10 +28,12 @@ bool bank_equip(struct bank *bank, uint32_t worker, struct counters *counters)
     struct toolkit *kit = &bank->toolkits[worker];
     kit->regexes = regexes_open(db, counters);
     kit->candidates = rule_set_open(db);
+    kit->recall = recall_open();
     kit->buffers = buffers_open(db, kit->regexes, counters);
     kit->leads = calloc((size_t)db->rule_count + MOST_ORPHANS, sizeof *kit->leads);
     kit->alerts = alert_counts_open(db);
-    return kit->regexes && kit->candidates && kit->buffers && kit->leads && kit->alerts;
+    return kit->regexes && kit->candidates && kit->recall && kit->buffers && kit->leads &&
+           kit->alerts;
 }
 
 void bank_close(struct bank *bank)
@@ -42,6 +44,7 @@ void bank_close(struct bank *bank)
         alert_counts_close(kit->alerts);
         free(kit->leads);
         buffers_close(kit->buffers);
+        free(kit->recall);
         free(kit->candidates);
         regexes_close(kit->regexes);
     }

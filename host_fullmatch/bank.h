@@ -7,7 +7,7 @@
 #include "host_fullmatch/keywords/tallies.h"
 #include "host_fullmatch/networks.h"
 #include "host_fullmatch/output/alert_counts.h"
-#include "host_fullmatch/scanners.h"
+#include "host_fullmatch/recall.h"
 
 #define BANKS 2
 
@@ -16,6 +16,7 @@ struct lead;
 /* What one worker changes as it evaluates a bank's rules. */
 struct toolkit {
     struct rule_set *candidates;
+    struct recall *recall;
     struct regexes *regexes;
     struct buffers *buffers;
     struct lead *leads; /* Room for one of each rule, and for the orphans. */

@@ -37,11 +37,10 @@ static bool window_ends_with_payload(const struct suspect *suspect, struct windo
            window.length >= header->payload_length;
 }
 
-static void scan_bytes(struct inspector *inspector, const struct db_group *group,
-                       const uint8_t *bytes, uint32_t length, const int64_t *origins,
-                       uint32_t origin_count)
+static struct scan scan_of(const struct inspector *inspector, const uint8_t *bytes, uint32_t length,
+                           const int64_t *origins, uint32_t origin_count)
 {
-    const struct scan scan = {
+    return (struct scan){
         .bytes = bytes,
         .length = length,
         .traits = &inspector->now.traits,
@@ -49,7 +48,6 @@ static void scan_bytes(struct inspector *inspector, const struct db_group *group
         .origin_count = origin_count,
         .found = inspector->kit.candidates,
     };
-    scanners_scan(inspector->bank->lexicon, group->scanner, &scan);
 }
 
 static void scan_window(struct inspector *inspector, const struct db_group *group)
@@ -65,7 +63,8 @@ static void scan_window(struct inspector *inspector, const struct db_group *grou
         origins[i] = new_from - (header->new_from - anchors[i]);
     if (window_ends_with_payload(suspect, window))
         origins[count++] = window.length - header->payload_length;
-    scan_bytes(inspector, group, window.bytes, window.length, origins, count);
+    const struct scan scan = scan_of(inspector, window.bytes, window.length, origins, count);
+    recall_scan(inspector->kit.recall, inspector->bank->lexicon, group->scanner, suspect, &scan);
 }
 
 void candidates_find(struct inspector *inspector)
@@ -84,6 +83,8 @@ void candidates_find(struct inspector *inspector)
         if (views == WEIR_VIEW_STREAM || window_ends_with_payload(suspect, inspector->now.window))
             return;
     }
-    scan_bytes(inspector, group, suspect->frame + header->payload_offset, header->payload_length,
-               &(int64_t){0}, 1);
+    const int64_t origin = 0;
+    const struct scan scan = scan_of(inspector, suspect->frame + header->payload_offset,
+                                     header->payload_length, &origin, 1);
+    scanners_scan(inspector->bank->lexicon, group->scanner, &scan);
 }

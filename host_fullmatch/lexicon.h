@@ -66,6 +66,7 @@ static inline struct pattern literal_pattern(const struct db_image *db,
 /* One scanner's. */
 struct volume {
     uint32_t shelf_count;
+    uint32_t overlap; /* How far before new bytes a literal can start that they make a find. */
     struct shelf shelves[LITERAL_KINDS];
 };
 

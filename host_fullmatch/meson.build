@@ -58,6 +58,7 @@ host_library = static_library(
   'pattern.c',
   'policy.c',
   'pursuit.c',
+  'recall.c',
   'regexes.c',
   'scanners.c',
   'search.c',

@@ -74,6 +74,15 @@ static bool may_fit(const struct entry *entry, const struct scan *scan)
            ref_fits(&any, scan->traits);
 }
 
+static void note(const struct db_image *db, const struct scan *scan, const struct entry *entry,
+                 uint32_t last_start)
+{
+    struct finds *finds = scan->finds;
+    if (finds && finds->count <= MOST_FINDS && finds->count++ < MOST_FINDS)
+        finds->all[finds->count - 1] =
+            (struct find){db->literal[entry->literal].rules, scan->position + last_start};
+}
+
 static bool confirm(const struct db_image *db, const struct scan *scan, struct sighting sighting)
 {
     const struct db_literal *literal = &db->literal[sighting.entry->literal];
@@ -118,7 +127,9 @@ static void follow_sightings(struct reading *reading)
         __builtin_prefetch(db->rule_ref + literal->rules.first);
     }
     for (uint32_t i = 0; i < count; i++)
-        confirm(db, reading->scan, sightings[i]);
+        if (confirm(db, reading->scan, sightings[i]))
+            note(db, reading->scan, sightings[i].entry,
+                 sightings[i].last - sightings[i].entry->key_at);
     reading->sighting_count = 0;
 }
 
@@ -194,9 +205,13 @@ static uint32_t try_few(const struct reading *reading, const struct shelf *shelf
         matches |= glimpses_match(shelf->glimpses + at, seen) << at;
     for (uint32_t rest = sought & matches; rest; rest &= rest - 1) {
         const struct entry *entry = &shelf->entries[__builtin_ctz(rest)];
-        if (!may_fit(entry, reading->scan) ||
-            (is_checked(reading, entry, first) &&
-             confirm(reading->db, reading->scan, (struct sighting){entry, first, last})))
+        bool fits = may_fit(entry, reading->scan);
+        bool is_found = fits && is_checked(reading, entry, first) &&
+                        confirm(reading->db, reading->scan, (struct sighting){entry, first, last});
+        /* It is sought no further, so it may be anywhere after this too. */
+        if (is_found)
+            note(reading->db, reading->scan, entry, reading->scan->length - 1);
+        if (is_found || !fits)
             sought &= ~(rest & -rest);
     }
     return sought;

@@ -5,6 +5,18 @@
 #include "host_fullmatch/lexicon.h"
 #include "host_fullmatch/rule_set.h"
 
+#define MOST_FINDS 80u
+
+struct find {
+    struct weir_span rules; /* Of a literal, */
+    uint32_t position;      /* which starts here or earlier. */
+};
+
+struct finds {
+    uint32_t count; /* More than MOST_FINDS if some are left out. */
+    struct find all[MOST_FINDS];
+};
+
 struct scan {
     const uint8_t *bytes; /* They reach to the end of their buffer. */
     uint32_t length;
@@ -13,6 +25,8 @@ struct scan {
     const int64_t *origins;
     uint32_t origin_count;
     struct rule_set *found;
+    struct finds *finds; /* May be NULL. Gets at least the last occurrence of each literal. */
+    uint32_t position;   /* Of `bytes`, in the terms of `finds`. */
 };
 
 void scanners_scan(const struct lexicon *lexicon, uint32_t scanner, const struct scan *scan);

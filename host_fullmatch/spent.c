@@ -79,7 +79,7 @@ static bool absorb(struct range *range, struct range other)
 static struct spent *grown(struct spent *spent, struct allowance *memory)
 {
     uint32_t old = spent ? spent->capacity : 0;
-    uint32_t capacity = old ? 2 * old : 2;
+    uint32_t capacity = RTE_MAX(2 * old, 2u);
     if (capacity > MOST_RANGES || !allowance_admits(memory, size_for(old), size_for(capacity)))
         return spent;
     struct spent *larger = realloc(spent, size_for(capacity));

@@ -1,5 +1,6 @@
 """The literals that find rules lose none, and spare the search of those that cannot match."""
 
+import itertools
 import random
 import re
 
@@ -54,6 +55,36 @@ def test_random_literals_are_found_wherever_they_match(host, count, where):
             stream.turn()
             sids = host.sids(stream.segment(payload), stream)
         assert sids == [n for n, (_, regex, _) in enumerate(rules, 1) if regex.search(payload)]
+
+
+@pytest.mark.parametrize("count", [6, 60])
+def test_recalled_literals_give_the_alerts_of_a_whole_scan(host, count):
+    """Nothing is recalled for the second stream, whose segments are a second apart."""
+    chance = random.Random(count)
+    texts = [chance.randbytes(chance.choice([2, 3, 5, 9, 40, 90])) for _ in range(count)]
+    endings = [' content:"!"; distance:0;', ' content:"!";', " endswith;", " depth:3000;", ""]
+    host.load(
+        *(
+            f'alert tcp any any -> any any (content:"|{text.hex(" ")}|"; fast_pattern;{ending})'
+            for text, ending in zip(texts, itertools.cycle(endings))
+        )
+    )
+    segments = []
+    for _ in range(200):
+        text = chance.choice([*texts, b"!" * len(texts), b"ab" * 400]) * chance.choice([1, 1, 1, 9])
+        cut = chance.randrange(len(text))
+        filler = b"-" * chance.choice([0, 30, 1200]) + b"!" * (chance.random() < 0.2)
+        segments += filter(None, [filler + text[:cut], text[cut:]])
+
+    def alerts(stream, pause):
+        for number, segment in enumerate(segments):
+            if number % 50 == 49:
+                stream.turn()
+            yield host.sids(stream.segment(segment), stream, seconds=number * pause)
+
+    recalled = list(alerts(Stream(1), pause=0))
+    assert recalled == list(alerts(Stream(2), pause=1))
+    assert sum(map(len, recalled)) > 50
 
 
 @pytest.mark.parametrize(
