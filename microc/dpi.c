@@ -224,7 +224,6 @@ static void revisit_peer(weir_job_ptr job)
 {
     turn_to_peer(job);
     job->own->flags &= ~WEIR_SIDE_REVISIT;
-    job->message->facts &= ~FRAME_FACTS;
     job->message->views = WEIR_VIEW_STREAM;
     job->stage = WEIR_STAGE_SUSPECT;
     weir_stream_repeat_window(job);
@@ -239,7 +238,6 @@ static int hand_back_scan(weir_job_ptr job)
             return 0;
         turn_to_peer(job);
     }
-    job->message->facts &= ~FRAME_FACTS;
     job->message->views = WEIR_VIEW_PROTOCOL;
     job->message->new_from = job->message->window_to;
     job->stage = WEIR_STAGE_SUSPECT;
@@ -249,31 +247,31 @@ static int hand_back_scan(weir_job_ptr job)
 /* A frame carries one window to the host, so this stops at a suspect and its verdict goes on. */
 static void skip_gaps(weir_job_ptr job)
 {
-    uint32_t sides;
+    uint32_t sides = 2;
 
-    job->message->facts &= ~FRAME_FACTS;
-    for (sides = 0; sides < 2; sides++) {
+    while (sides && job->stage != WEIR_STAGE_SUSPECT) {
         job->message->views = 0;
-        while (weir_stream_skip_gap(job)) {
+        if (weir_stream_skip_gap(job)) {
             weir_steer(job);
-            if (job->stage == WEIR_STAGE_SUSPECT)
-                return;
+        } else {
+            turn_to_peer(job);
+            sides--;
         }
-        turn_to_peer(job);
     }
 }
 
 /* What an ACK or a verdict may have made due on either side of a stream. */
 static void tend_streams(weir_job_ptr job)
 {
+    job->message->facts &= ~FRAME_FACTS;
     if (job->message->kind == WEIR_KIND_VERDICT && job->request->signatures && !is_settled(job) &&
         hand_back_scan(job))
         return;
     if (job->locks == WEIR_BOTH_SIDES && job->peer->flags & WEIR_SIDE_REVISIT &&
         job->request->signatures && !is_settled(job))
         revisit_peer(job);
-    else if ((weir_stream_has_gap(job, job->own, job->peer) ||
-              weir_stream_has_gap(job, job->peer, job->own)) &&
+    else if ((weir_stream_overdue(job, job->own, job->peer) ||
+              weir_stream_overdue(job, job->peer, job->own)) &&
              !is_settled(job) && weir_flow_lock_both(job))
         skip_gaps(job);
     if (!job->flow || job->stage == WEIR_STAGE_SUSPECT)

@@ -75,14 +75,14 @@ static int is_over(weir_job_ptr job, uint32_t traits)
 {
     uint32_t flags = job->flow->flags;
 
+    if (traits & ANSWERS && (traits & ENFORCED || flags & WEIR_FLOW_OPENING))
+        return 0;
     if (!(traits & ENFORCED)) {
         /* A tap cannot hold a client to a SYN that has had no answer. */
         if (flags & WEIR_FLOW_CLOSED || (flags & WEIR_FLOW_RESET && !(traits & REPEATS)) ||
             (IS_JUST(traits, FROM_CLIENT, FROM_CLIENT | ANSWERS | REPEATS) &&
              !(flags & WEIR_FLOW_ESTABLISHED || job->peer->flags & WEIR_SIDE_OPEN)))
             return 1;
-    } else if (traits & ANSWERS) {
-        return 0;
     } else if (!(flags & WEIR_FLOW_OPENING)) {
         return flags & WEIR_FLOW_CLOSED && traits & FROM_CLIENT;
     }

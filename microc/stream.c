@@ -184,30 +184,29 @@ static void jump(weir_job_ptr job, uint32_t to)
     own->flags |= WEIR_SIDE_GAPPED;
 }
 
-/* No hole before this will be seen filled. A tap that never hears the receiver gives one up before
- * the store is full. */
-static uint32_t awaited_from(weir_job_ptr job, weir_side_ptr side, weir_side_ptr receiver)
+uint32_t weir_stream_overdue(weir_job_ptr job, weir_side_ptr side, weir_side_ptr receiver)
 {
-    if (!job->request->enforce && !(receiver->flags & WEIR_SIDE_SEEN) &&
-        side->high - side->edge > WEIR_STORE_SPAN / 2)
-        return side->high;
-    return received(side, receiver);
-}
+    uint32_t span = side->high - side->edge;
+    uint32_t has;
 
-int weir_stream_has_gap(weir_job_ptr job, weir_side_ptr side, weir_side_ptr receiver)
-{
-    return side->high != side->edge && WEIR_BEFORE(side->edge, awaited_from(job, side, receiver));
+    /* A tap that never hears the receiver gives a hole up before the store is full. */
+    if (!span || (span > WEIR_STORE_SPAN / 2 && !job->request->enforce &&
+                  !(receiver->flags & WEIR_SIDE_SEEN)))
+        return span;
+    has = received(side, receiver);
+    return WEIR_LATER(has, side->edge) - side->edge;
 }
 
 int weir_stream_skip_gap(weir_job_ptr job)
 {
     weir_side_ptr own = job->own;
+    uint32_t overdue = weir_stream_overdue(job, own, job->peer);
     uint32_t resume;
 
-    if (!weir_stream_has_gap(job, own, job->peer))
+    if (!overdue)
         return 0;
     resume = weir_store_run_end(job, own->edge, 0);
-    if (WEIR_BEFORE(awaited_from(job, own, job->peer), resume))
+    if (resume - own->edge > overdue)
         return 0;
     if (resume != own->edge)
         jump(job, resume);

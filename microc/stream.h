@@ -13,8 +13,8 @@ void weir_stream_track(weir_job_ptr job);
 /* Stores and filters the payload. False if the packet must not be forwarded. */
 int weir_stream_segment(weir_job_ptr job);
 
-/* Whether early bytes wait behind a hole that may never be seen filled. */
-int weir_stream_has_gap(weir_job_ptr job, weir_side_ptr side, weir_side_ptr receiver);
+/* If early bytes wait, how far past the edge no hole will be seen filled. Else 0. */
+uint32_t weir_stream_overdue(weir_job_ptr job, weir_side_ptr side, weir_side_ptr receiver);
 
 /* Skips one such hole of the job's own side, and filters what follows. False if there is none. */
 int weir_stream_skip_gap(weir_job_ptr job);

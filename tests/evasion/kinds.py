@@ -64,6 +64,7 @@ KINDS = {
         Tricks(goal=lambda goals: goals.in_body(web.compressed), interludes=(tricks.forged_reset,)),
         24,
     ),
+    "forged RST in the handshake": _honest(6, opening=openings.reset_in_the_handshake),
     "forged FIN": _some(Tricks(interludes=(tricks.forged_fin,))),
     "forged RST and SYN": _some(Tricks(interludes=(tricks.forged_reset, tricks.forged_syn))),
     "data on a SYN": _honest(opening=openings.data_on_syn),

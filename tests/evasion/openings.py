@@ -33,6 +33,13 @@ def data_on_syn(duel):
     yield from handshake(duel, payload=duel.data[: min(count, 1400)])
 
 
+def reset_in_the_handshake(duel):
+    for step in handshake(duel):
+        if step is WAIT:
+            yield duel.packet(flags=RST, **LOST)
+        yield step
+
+
 def decoy_on_syn(duel):
     yield from invitation(duel)
     decoy = FILLER * duel.rng.choice([duel.goal.middle, len(duel.data)])

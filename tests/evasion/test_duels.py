@@ -61,8 +61,9 @@ def test_without_their_rules_the_attacks_arrive_inline(tmp_path):
 
 
 @each_seed
-def test_inline_a_pause_hides_nothing(seed, bundle, tmp_path):
+def test_a_pause_hides_nothing(seed, bundle, tmp_path):
     check_inline(HALTING, Link(bundle, tmp_path, "--ips", pause=LONGER_THAN_ANY_TIMEOUT), seed)
+    check_tap(HALTING, Link(bundle, tmp_path, pause=LONGER_THAN_ANY_TIMEOUT), seed)
 
 
 @each_seed
