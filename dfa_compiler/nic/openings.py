@@ -20,9 +20,12 @@ _TOKEN = _LETTER + string.digits.encode() + b"!#$%&'*+-.^_`|~"
 _SPACE = string.whitespace.encode()
 _TCP, _UDP = Transport.TCP, Transport.UDP
 
-_METHODS = [(_TOKEN,) * 4, *((_TOKEN,) * length + (_SPACE,) for length in (1, 2, 3))]
-_HTTP = [*_METHODS, *((_SPACE, *method) for method in _METHODS), (_SPACE, _SPACE), (b"\0",)]
+_METHODS = [(_TOKEN,) * 8, *((_TOKEN,) * length + (_SPACE,) for length in range(1, 8))]
+# Nothing that begins with a zero is accepted, but a request or a response may follow such padding.
+_PADDING = (b"\0", b"")
+_HTTP = [*_METHODS, *((_SPACE, *method) for method in _METHODS), (_SPACE, _SPACE), _PADDING]
 _COMMANDS = [(_LETTER,) * 4, (b"2", b"2")]
+_SMB = [(b"\0", _ANY, _ANY, _ANY, b"\xfd\xfe\xff"), (b"\x81\x82\x83\x84\x85", b"\0")]
 
 _PREFIXES: dict[Service, dict[tuple[Transport, int], list[_Prefix]]] = {
     Service.HTTP: {(_TCP, ANY_PORT): _HTTP},
@@ -35,7 +38,7 @@ _PREFIXES: dict[Service, dict[tuple[Transport, int], list[_Prefix]]] = {
     Service.SSH: {(_TCP, ANY_PORT): [(b"Ss", b"Ss")]},
     Service.SMTP: {(_TCP, ANY_PORT): _COMMANDS},
     Service.FTP: {(_TCP, ANY_PORT): _COMMANDS},
-    Service.SMB: {(_TCP, ANY_PORT): [(b"\0",), (b"\x81\x82\x83\x84\x85", b"\0")]},
+    Service.SMB: {(_TCP, ANY_PORT): _SMB},
     Service.DCERPC: {(_TCP, ANY_PORT): [(b"\5", b"\0")], (_UDP, ANY_PORT): [(b"\4",)]},
 }
 

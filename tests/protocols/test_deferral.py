@@ -29,6 +29,7 @@ REQUEST = b"GET /evil HTTP/1.1\r\n\r\n"
 RESPONSE = b"HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\nevil"
 OPENINGS = [
     *(REQUEST, RESPONSE, b"\r\n\r\n" + REQUEST, b" GET /", b"X /evil HTTP/1.0\r\n\r\n"),
+    *(b"OPTIONS /evil", b"PROPPATCH /evil", b"\0\0" + RESPONSE, b"\0\1\2\3\xfdSMB"),
     *(b"SSH-2.0-evil\r\n", b"EHLO a\r\n", b"USER a\r\n", b"220 (ftp)\r\n"),
     *(b"\x16\3\1\0\x40\1", b"\x15\3\3\0\2\2\x28", b"\x80\x2e\1\3\1", b"\xc0\x2e\1\3\1"),
     *(b"\0\0\0\x40\xffSMB", b"\x81\0\0\0\0\0\0\x40\xfeSMB", b"\5\0\x0b\3\x10\0\0\0" + bytes(8)),
@@ -105,7 +106,7 @@ def random_flow(rng, number):
     def opening():
         text = bytearray(rng.choice(OPENINGS))
         for _ in range(rng.randrange(3)):
-            at = rng.randrange(5)
+            at = rng.randrange(9)
             byte = rng.choice([*b" \r\0aS2(\x81", rng.randrange(256)])
             text[at : at + rng.randrange(2)] = [byte]
         return bytes(text)
@@ -117,7 +118,7 @@ def random_flow(rng, number):
     messages = []
     for sender in rng.sample([client, server], 2):
         text = opening()
-        cut = rng.choice([1, 2, 4, len(text)])
+        cut = rng.choice([1, 2, 4, 7, len(text)])
         pieces = [text[:cut], text[cut:], *(piece() for _ in range(rng.randrange(6)))]
         messages += [sender(each) for each in pieces if each]
     messages += [client(b"mark"), server(b"mark")]
