@@ -76,10 +76,8 @@ static __attribute__((noinline)) void show_in_full(struct foresight *foresight,
     if (!guess_request(frame, length, &request, &payload_length))
         return;
     uint32_t mark = foresight_mark_of(&request);
-    struct recent_flow *recent = foresight_recent(foresight, mark);
-    if (recent->mark == mark)
+    if (!foresight_admit(foresight, mark))
         return;
-    *recent = (struct recent_flow){.mark = mark};
 
     struct foreseen *it = FORESEEN(foresight, foresight->shown++);
     it->mark = mark;

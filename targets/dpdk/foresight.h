@@ -13,6 +13,8 @@
 /* More than are shown in the course of that many steps. */
 #define FORESIGHT_SLOTS 128u
 #define FORESIGHT_RECENT_BITS 9
+/* The frames over which the share of strangers is averaged. */
+#define FORESIGHT_MEMORY 1024u
 
 /* A flow that was met or foreseen lately. Its handle is 0 until known. */
 struct recent_flow {
@@ -29,16 +31,17 @@ struct foreseen {
 };
 
 struct foresight {
+    uint32_t strangers; /* The share of frames of no recent flow, times FORESIGHT_MEMORY squared. */
     uint32_t shown;
     uint32_t done[FORESIGHT_STEPS]; /* Of those, how many have had each step. */
     struct foreseen flows[FORESIGHT_SLOTS];
     struct recent_flow recent[1u << FORESIGHT_RECENT_BITS];
 };
 
-/* Fewer flows stay in the cache. */
-static inline bool foresight_pays(const struct weir_engine *engine)
+/* Recent flows are in the cache, so it takes one frame in ten that is of another. */
+static inline bool foresight_pays(const struct foresight *foresight)
 {
-    return engine->flows_made > 256;
+    return foresight->strangers > FORESIGHT_MEMORY * FORESIGHT_MEMORY / 10;
 }
 
 /* The same for both directions. It takes the sums of the addresses' last words and of the ports. */
@@ -56,6 +59,29 @@ static inline uint32_t foresight_mark_of(const struct weir_dpi_request *request)
 static inline struct recent_flow *foresight_recent(struct foresight *foresight, uint32_t mark)
 {
     return &foresight->recent[mark >> (32 - FORESIGHT_RECENT_BITS)];
+}
+
+/* False if the flow was a recent one already. */
+static inline bool foresight_admit(struct foresight *foresight, uint32_t mark)
+{
+    struct recent_flow *recent = foresight_recent(foresight, mark);
+
+    if (recent->mark == mark)
+        return false;
+    *recent = (struct recent_flow){.mark = mark};
+    foresight->strangers += FORESIGHT_MEMORY;
+    return true;
+}
+
+/* Makes the flow of a frame whose turn has come a recent one. */
+static inline struct recent_flow *foresight_meet(struct foresight *foresight,
+                                                 const struct weir_dpi_request *request)
+{
+    uint32_t mark = foresight_mark_of(request);
+
+    foresight->strangers -= foresight->strangers / FORESIGHT_MEMORY;
+    foresight_admit(foresight, mark);
+    return foresight_recent(foresight, mark);
 }
 
 void foresight_show(struct foresight *foresight, const struct weir_engine *engine,

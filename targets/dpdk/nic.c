@@ -104,10 +104,9 @@ void p4_extern_weir_dpi(void *context, struct weir_dpi_request *request, struct 
                         struct weir_dpi_result *result)
 {
     struct nic_core *core = context;
-    uint32_t mark = foresight_mark_of(request);
-    struct recent_flow *recent = foresight_recent(&core->foresight, mark);
+    struct recent_flow *recent = foresight_meet(&core->foresight, request);
 
-    core->frame.likely_flow = recent->mark == mark ? recent->handle : 0;
+    core->frame.likely_flow = recent->handle;
     if (message->kind != WEIR_KIND_WIRE) {
         core->frame.bytes += WEIR_HOST_BYTES;
         core->frame.length -= WEIR_HOST_BYTES;
@@ -116,7 +115,7 @@ void p4_extern_weir_dpi(void *context, struct weir_dpi_request *request, struct 
     core->job.message = message;
     core->job.result = result;
     weir_dpi(&core->job);
-    *recent = (struct recent_flow){mark, result->flow};
+    recent->handle = result->flow;
 
     /* The handle indexes meters and registers, which all workers share. */
     if (result->flow)

@@ -9,7 +9,7 @@
 
 #define CAPTURE_PORT 0
 #define FRAMES_BETWEEN_REPORTS 32768
-#define FRAMES_BETWEEN_STEPS 16
+#define FRAMES_BETWEEN_STEPS 8
 #define SPINS_BEFORE_A_NAP 2000
 
 static void take_message(void *link, const uint8_t *header, const uint8_t *body, uint32_t length)
@@ -142,20 +142,23 @@ static void look_ahead(struct replayer *replayer)
 {
     struct nic *nic = replayer->replay->nic;
     uint32_t workers = nic->core_count;
-    /* The last step's fetches need a few frames' time to arrive. */
+    /* Among other workers' frames, as many of one's own take longer to come. The last step's
+     * fetches need a few frames' time to arrive. */
     uint32_t lead = (FORESIGHT_STEPS * FRAMES_BETWEEN_STEPS + 4) * workers;
     const uint8_t *frame;
     uint32_t length;
 
-    if (!foresight_pays(&nic->cores[replayer->number].engine))
-        return;
-    while ((frame = capture_preview(replayer->capture, lead, &length))) {
+    /* A short lead is made up slowly, or each record would be read before its prefetch is done. */
+    for (int i = 0; i < 2 && (frame = capture_preview(replayer->capture, lead, &length)); i++) {
         uint32_t worker = workers > 1 ? spread_owner(frame, length, workers) : 0;
         struct nic_core *core = &nic->cores[worker];
 
         if (serves(replayer, worker))
             foresight_show(&core->foresight, &core->engine, frame, length);
     }
+    if (++replayer->frames_since_step < FRAMES_BETWEEN_STEPS * workers)
+        return;
+    replayer->frames_since_step = 0;
     for (uint32_t i = 0; i < workers; i++)
         if (serves(replayer, i))
             foresight_step(&nic->cores[i].foresight, &nic->cores[i].engine);
@@ -166,18 +169,14 @@ static void run_frames(struct replayer *replayer)
     const struct replay *replay = replayer->replay;
     const struct capture_frame *frame = &replayer->frame;
     uint32_t workers = replay->nic->core_count;
-    uint32_t until_step = 1;
     uint64_t number = 0;
 
     while (!replay->stops && capture_next(replayer->capture, &replayer->frame)) {
         uint32_t worker = workers > 1 ? spread_owner(frame->data, frame->length, workers) : 0;
 
         atomic_store_explicit(&replayer->frame_number, ++number, memory_order_release);
-        /* Among other workers' frames, as many of one's own take longer to come. */
-        if (--until_step == 0) {
+        if (foresight_pays(&replay->nic->cores[replayer->number].foresight))
             look_ahead(replayer);
-            until_step = FRAMES_BETWEEN_STEPS * workers;
-        }
         if (serves(replayer, worker))
             run_frame(replayer, worker);
         if (replay->digests)

@@ -34,6 +34,7 @@ struct replayer {
     struct capture *capture;
     struct capture_frame frame;
     struct message_queue to_nic;
+    uint32_t frames_since_step;
 
     uint64_t host_cycles, waiting_cycles;
     double nic_seconds, host_seconds;

@@ -5,12 +5,12 @@ from tests.support.engines import flows_and_sids, read_stats, run_weir
 from tests.support.pcap import write_packets
 
 RULE = 'alert tcp any any -> any any (content:"quartz-vixen"; sid:1;)\n'
-FLOWS = 600
-"""Enough for it to look ahead as well."""
+FLOWS = 3000
 
 
 def test_flows_that_look_alike_keep_streams_of_their_own(tmp_path):
-    flows = [Connection(ports=(20000 + number, 9000 - number)) for number in range(FLOWS)]
+    # Each four look alike, and there are enough others for it to look ahead.
+    flows = [Connection(ports=(20000 + number, 9000 - number % 4)) for number in range(FLOWS)]
     packets = [packet for flow in flows for packet in flow.handshake()]
     packets += [
         flow.packet(CLIENT, 0, b"quartz-" if number % 2 else b"copper-")

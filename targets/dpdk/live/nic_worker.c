@@ -100,7 +100,7 @@ static void preview(void *receiver, const struct arrival *arrivals, uint32_t cou
 {
     struct nic_core *core = ((struct nic_worker *)receiver)->core;
 
-    if (count < 2 || !foresight_pays(&core->engine))
+    if (count < 2 || !foresight_pays(&core->foresight))
         return;
     for (uint32_t i = 0; i < count; i++)
         foresight_show(&core->foresight, &core->engine, arrivals[i].bytes, arrivals[i].length);
