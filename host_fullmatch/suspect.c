@@ -30,6 +30,15 @@ const uint8_t *suspect_transport(const struct suspect *suspect, uint32_t size)
     return suspect->frame + offset;
 }
 
+uint32_t suspect_raw_views(const struct suspect *suspect)
+{
+    if (!suspect_is(suspect, WEIR_FACT_HAS_STREAM))
+        return WEIR_VIEW_PACKET | WEIR_VIEW_LONE;
+    if (suspect_is(suspect, WEIR_FACT_PEER_STREAM))
+        return WEIR_VIEW_STREAM;
+    return WEIR_VIEW_PACKET | WEIR_VIEW_SEGMENT | WEIR_VIEW_STREAM;
+}
+
 static struct endpoint read_address(const uint8_t *bytes, bool is_ipv6)
 {
     if (is_ipv6)

@@ -54,6 +54,9 @@ uint32_t suspect_protocol(const struct suspect *suspect);
 /* The transport header, or NULL if the frame holds fewer than `size` bytes of one. */
 const uint8_t *suspect_transport(const struct suspect *suspect, uint32_t size);
 
+/* The views in which raw tests can see the bytes that it brings a parser. */
+uint32_t suspect_raw_views(const struct suspect *suspect);
+
 static inline uint64_t read_big_endian(const uint8_t *bytes, uint32_t size)
 {
     uint64_t value = 0;

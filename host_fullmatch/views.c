@@ -114,13 +114,6 @@ void views_search_again(struct search *search, const struct db_rule *rule,
                         const struct suspect *suspect, struct window window,
                         struct findings *findings)
 {
-    uint32_t views = WEIR_VIEW_PACKET;
-    if (!suspect_is(suspect, WEIR_FACT_HAS_STREAM))
-        views |= WEIR_VIEW_LONE;
-    else if (suspect_is(suspect, WEIR_FACT_PEER_STREAM))
-        views = WEIR_VIEW_STREAM;
-    else
-        views |= WEIR_VIEW_STREAM | WEIR_VIEW_SEGMENT;
     search_select_program(search, &rule->program);
-    search_views(search, rule, suspect, window, rule->views & views, findings);
+    search_views(search, rule, suspect, window, rule->views & suspect_raw_views(suspect), findings);
 }

@@ -186,7 +186,16 @@ static void prepare(struct session *session, struct suspect *suspect, struct win
     }
 }
 
-static void parse(struct session *session, struct suspect *suspect, struct window window)
+/* The filter's "no" holds only for the protocol that the NIC knew, or for any if it knew none. */
+static void overrule_filter(struct suspect *suspect, uint32_t filtered_as)
+{
+    if (suspect->views == WEIR_VIEW_PROTOCOL && filtered_as != WEIR_SERVICE_UNKNOWN &&
+        filtered_as != suspect->header.service)
+        suspect->views |= suspect_raw_views(suspect);
+}
+
+static void parse(struct session *session, struct suspect *suspect, struct window window,
+                  uint32_t filtered_as)
 {
     const struct weir_host *header = &suspect->header;
     unsigned sender = direction_of(header);
@@ -214,6 +223,7 @@ static void parse(struct session *session, struct suspect *suspect, struct windo
         if (session->doubt.is_open && feeding_detect_again(session, sender, (struct bytes){0}, 0))
             bytes.length = 0;
     }
+    overrule_filter(suspect, filtered_as);
     inspector_begin(session->all->inspector, suspect, window);
     feeding_pass_over(session, sender, passed_over);
     feeding_bytes(session, sender, bytes);
@@ -247,6 +257,7 @@ static bool is_over(const struct session *session)
 void session_take(struct session *session, struct suspect *suspect, struct window window)
 {
     bool is_followed = suspect->views & WEIR_VIEW_PROTOCOL;
+    uint32_t filtered_as = suspect->header.service;
     uint64_t matches = session->all->counters->matches;
 
     if (is_followed)
@@ -254,7 +265,7 @@ void session_take(struct session *session, struct suspect *suspect, struct windo
     suspect->session = session;
     suspect->header.service = session->service;
     if (is_followed && !session->is_finished) {
-        parse(session, suspect, window);
+        parse(session, suspect, window, filtered_as);
         if (is_over(session))
             finish(session);
     } else {

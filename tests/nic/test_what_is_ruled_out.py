@@ -70,3 +70,17 @@ def test_a_rule_for_the_next_protocol_sees_the_bytes_before_the_change(run):
     )
     assert sids == [1]
     assert stats["nic"]["rescans"]
+
+
+@pytest.mark.parametrize(
+    "last",
+    [client(b"/tawny-pyx HTTP/1.1\r\n"), server(b"HTTP/1.1 200 tawny-pyx\r\n")],
+    ids=["request", "response"],
+)
+def test_the_packet_that_corrects_a_protocol_meets_the_right_rules(last, run):
+    rules = (
+        'alert http any any -> any any (content:"tawny-pyx"; sid:1;)\n'
+        'alert http any any -> any any (content:"tawny-pyx"; dsize:>9; sid:2;)\n'
+        'alert ftp any any -> any any (content:"never-sent"; sid:3;)\n'
+    )
+    assert run(rules, client(b"USER "), last)[0] == [1, 2]
