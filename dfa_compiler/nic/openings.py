@@ -21,9 +21,10 @@ _SPACE = string.whitespace.encode()
 _TCP, _UDP = Transport.TCP, Transport.UDP
 
 _METHODS = [(_TOKEN,) * 8, *((_TOKEN,) * length + (_SPACE,) for length in range(1, 8))]
+_START_LINES = [*_METHODS, (b"Hh", b"Tt", b"Tt", b"Pp", b"/")]
 # Nothing that begins with a zero is accepted, but a request or a response may follow such padding.
 _PADDING = (b"\0", b"")
-_HTTP = [*_METHODS, *((_SPACE, *method) for method in _METHODS), (_SPACE, _SPACE), _PADDING]
+_HTTP = [*_START_LINES, *((_SPACE, *line) for line in _START_LINES), (_SPACE, _SPACE), _PADDING]
 _COMMANDS = [(_LETTER,) * 4, (b"2", b"2")]
 _SMB = [(b"\0", _ANY, _ANY, _ANY, b"\xfd\xfe\xff"), (b"\x81\x82\x83\x84\x85", b"\0")]
 

@@ -102,6 +102,20 @@ def test_an_opening_outlasts_a_gap_that_no_bytes_in_order_follow(bundle, tmp_pat
     assert alerts == run(bundle, tmp_path, packets, "--no-prefilter")[0]
 
 
+def test_a_response_behind_any_byte_alerts_though_no_peer_speaks(bundle, tmp_path):
+    flows = [Connection(ports=(20000 + byte, 80)) for byte in range(256)]
+    packets = [
+        packet
+        for byte, flow in enumerate(flows)
+        for packet in flow.dialogue(server(bytes([byte]) + RESPONSE))
+    ]
+
+    alerts, _ = run(bundle, tmp_path, packets)
+
+    assert sum(sid == 2 for _, sid, _ in alerts) >= len(b" \t\r\n")
+    assert alerts == run(bundle, tmp_path, packets, "--no-prefilter")[0]
+
+
 def random_flow(rng, number):
     def opening():
         text = bytearray(rng.choice(OPENINGS))
