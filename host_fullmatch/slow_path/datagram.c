@@ -1,7 +1,5 @@
 #include "host_fullmatch/slow_path/datagram.h"
 
-#include <rte_ether.h>
-#include <rte_hash_crc.h>
 #include <rte_ip.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +20,18 @@ struct piece {
     uint8_t bytes[];
 };
 
+/* A sender could make two CRCs agree. */
+static void note_options(struct route *route, const uint8_t *options, uint32_t length)
+{
+    SHA1_CTX context;
+
+    if (length == 0)
+        return;
+    SHA1Init(&context);
+    SHA1Update(&context, options, length);
+    SHA1Final(route->options_digest, &context);
+}
+
 static void read_ip4(struct fragment *fragment, const uint8_t *ip)
 {
     uint16_t field = wire_u16(ip + 6);
@@ -31,9 +41,8 @@ static void read_ip4(struct fragment *fragment, const uint8_t *ip)
     fragment->key.protocol = fragment->protocol = ip[9];
     fragment->offset = (field & RTE_IPV4_HDR_OFFSET_MASK) * FRAGMENT_UNIT;
     fragment->is_last = !(field & RTE_IPV4_HDR_MF_FLAG);
-    fragment->route = (uint32_t)ip[1] << 24 | ip[8] << 16 | field >> RTE_IPV4_HDR_DF_SHIFT;
-    fragment->route =
-        rte_hash_crc(ip + IP4_BYTES, fragment->header_length - IP4_BYTES, fragment->route);
+    fragment->route = (struct route){.fields = {ip[1], ip[8], field >> RTE_IPV4_HDR_DF_SHIFT}};
+    note_options(&fragment->route, ip + IP4_BYTES, fragment->header_length - IP4_BYTES);
 }
 
 static bool read_ip6(struct fragment *fragment, const uint8_t *ip)
@@ -46,9 +55,8 @@ static bool read_ip6(struct fragment *fragment, const uint8_t *ip)
     fragment->protocol = header[0];
     fragment->offset = wire_u16(header + 2) & RTE_IPV6_EHDR_FO_MASK;
     fragment->is_last = !(header[3] & RTE_IPV6_EHDR_MF_MASK);
-    fragment->route = rte_hash_crc(ip, 4, ip[7]);
-    fragment->route =
-        rte_hash_crc(ip + IP6_BYTES, fragment->header_length - IP6_BYTES, fragment->route);
+    fragment->route = (struct route){.fields = {ip[0], ip[1], ip[2], ip[3], ip[7]}};
+    note_options(&fragment->route, ip + IP6_BYTES, fragment->header_length - IP6_BYTES);
     return true;
 }
 
@@ -71,7 +79,7 @@ bool fragment_read(struct fragment *fragment, const struct packet *packet, uint8
         read_ip4(fragment, ip);
     else if (!read_ip6(fragment, ip))
         return false;
-    fragment->route = rte_hash_crc(packet->mac_addresses, RTE_ETHER_ADDR_LEN, fragment->route);
+    memcpy(fragment->route.next_hop, packet->mac_addresses, sizeof fragment->route.next_hop);
     return fragment->offset + fragment->data.length <= LARGEST_IP_LENGTH;
 }
 
@@ -135,7 +143,8 @@ bool datagram_add(struct datagram *datagram, const struct fragment *fragment)
         datagram->start = piece;
     }
     memcpy(piece->bytes + piece->data_at, fragment->data.bytes, piece->length);
-    datagram->is_uneven |= datagram->last_piece && fragment->route != datagram->route;
+    datagram->is_uneven |= datagram->last_piece &&
+                           memcmp(&fragment->route, &datagram->route, sizeof datagram->route) != 0;
     datagram->route = fragment->route;
     if (datagram->last_piece)
         datagram->last_piece->next = piece;

@@ -2,6 +2,8 @@
 #ifndef WEIR_SLOW_PATH_DATAGRAM_H
 #define WEIR_SLOW_PATH_DATAGRAM_H
 
+#include <sha1.h>
+
 #include "host_fullmatch/slow_path/packet.h"
 
 /* Offsets count in units of 8 bytes. */
@@ -18,6 +20,13 @@ struct datagram_key {
     uint8_t tunnels;
 };
 
+/* What, besides its size, decides whether a fragment arrives. Compared as bytes. */
+struct route {
+    uint8_t next_hop[6];
+    uint8_t fields[5];
+    uint8_t options_digest[SHA1_DIGEST_LENGTH];
+};
+
 struct fragment {
     struct datagram_key key;
     const struct packet *packet;
@@ -25,7 +34,7 @@ struct fragment {
     uint32_t protocol_at;   /* The byte of that which is to name the datagram's protocol. */
     uint8_t protocol;
     bool is_last;
-    uint32_t route; /* A digest of what, besides its size, decides whether it arrives. */
+    struct route route;
     uint32_t offset;
     struct rest data;
 };
@@ -49,7 +58,7 @@ struct datagram {
     /* A receiver may be left with a part of it: fragments overlap, or differ in their routes. Final
      * once it is written. */
     bool is_uneven;
-    uint32_t route;
+    struct route route;
 };
 
 /* False if the packet is cut short, or is no fragment that a datagram could have. */

@@ -181,3 +181,17 @@ def test_a_flood_evicts_the_oldest(run):
     assert result.forwarded == new
     assert result.host["datagrams_evicted"] > 0
     assert result.host["datagrams_evicted"] + result.host["datagrams_incomplete"] == len(flood) + 2
+
+
+@pytest.mark.parametrize(
+    ("change", "is_barred"),
+    [({}, False), ({"ttl": 1}, True), ({"ip_options": b"\1\0\0\0"}, True)],
+    ids=str,
+)
+def test_fragments_that_may_take_different_routes_bar_their_id(run, change, is_barred):
+    def piece(offset, **fields):
+        packet = Packet(protocol=253, payload=bytes(8), ip_options=b"\1" * 4)
+        return replace(packet, fragment_offset=offset, fragment_bits=not offset, **fields).frame()
+
+    first, second = [piece(0), piece(8, **change)], [piece(0), piece(8)]
+    assert run(first + second, "--ips").forwarded == first + second * (not is_barred)

@@ -2,7 +2,7 @@
 #include "host_fullmatch/protocols/ssh/ssh.h"
 
 #include <rte_common.h>
-#include <rte_hash_crc.h>
+#include <zlib.h>
 
 #include "host_fullmatch/protocols/json_text.h"
 #include "host_fullmatch/protocols/spelling.h"
@@ -183,7 +183,7 @@ static void feed(struct session *session, void *state, unsigned direction, struc
 
             read_packets(session, ssh, direction, &bytes);
             side->packets_digest =
-                rte_hash_crc(before.data, before.length - bytes.length, side->packets_digest);
+                crc32(side->packets_digest, before.data, before.length - bytes.length);
         }
     }
     /* Each end has its own random cookie, so equal packets are only an echo. */

@@ -37,6 +37,16 @@ static void seal(uint8_t *start, uint32_t length, uint32_t field_at, uint32_t se
     put_sum(start + field_at, sum || field_at != UDP_CHECKSUM_AT ? sum : 0xffff);
 }
 
+static uint32_t crc32c(const uint8_t *bytes, uint32_t length)
+{
+    uint32_t crc = ~0u;
+
+    /* DPDK reads whole words, whatever their alignment. */
+    for (; length > 0 && (uintptr_t)bytes % sizeof(uint64_t); length--)
+        crc = rte_hash_crc_1byte(*bytes++, crc);
+    return ~(length ? rte_hash_crc(bytes, length, crc) : crc);
+}
+
 void offload_complete_checksum(uint8_t *frame, uint32_t length,
                                const struct virtio_net_hdr *offload)
 {
@@ -49,7 +59,7 @@ void offload_complete_checksum(uint8_t *frame, uint32_t length,
         seal(frame + start, length - start, field_at, checksum_sum(field, 2));
     } else if (start + field_at + 4 <= length) {
         memset(field, 0, 4);
-        rte_le32_t crc = rte_cpu_to_le_32(~rte_hash_crc(frame + start, length - start, ~0u));
+        rte_le32_t crc = rte_cpu_to_le_32(crc32c(frame + start, length - start));
         memcpy(field, &crc, sizeof crc);
     }
 }
