@@ -35,7 +35,7 @@ packages_for() {
         libmd-dev zlib1g-dev "$(regex_engine)" ;;
     c-tests) echo libcmocka-dev qemu-user gcc-powerpc-linux-gnu libc6-dev-powerpc-cross ;;
     test) echo clang iproute2 ethtool curl nginx-light redis-server redis-tools openssl ;;
-    lint) echo clang-format clang-tidy ;;
+    lint) echo clang-format clang-tidy libclang-rt-dev ;;
     fuzz) echo clang libclang-rt-dev llvm ;;
     bench) echo iproute2 tcpreplay ;;
     suricata) ;;

@@ -93,7 +93,11 @@ def reading_a_pipe(weir_command, name):
     os.mkfifo(name)
     with (
         subprocess.Popen(
-            [weir_command, *RUN], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+            # A shell's background job would inherit that SIGINT is ignored.
+            ["env", "--default-signal=INT", weir_command, *RUN],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
         ) as process,
         Path(name).open("wb", buffering=0) as pipe,
     ):

@@ -90,7 +90,9 @@ void connection_say(struct connection *connection, unsigned side, struct bytes d
     uint32_t usual = RTE_MAX(SEGMENT_BYTES, data.length / 16);
 
     for (uint32_t at = 0, pieces = 0, length; at < data.length && !rig_is_weary(); at += length) {
-        length = RTE_MIN(data.length - at, size && pieces++ < MOST_SMALL_PIECES ? size : usual);
+        uint32_t most = size && pieces++ < MOST_SMALL_PIECES ? size : usual;
+
+        length = RTE_MIN(data.length - at, most);
         connection_send(connection, side, WEIR_TCP_ACK, (struct bytes){data.data + at, length});
     }
 }

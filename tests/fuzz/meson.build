@@ -1,5 +1,14 @@
-# targets.mk sets up the builds that have this flag.
+story_sources = files('connection.c', 'damage.c', 'link.c', 'rig.c', 'story.c', 'watchers.c')
+
+# targets.mk sets up the builds that have this flag. In others, clang-tidy only needs the commands.
 if '-fsanitize=fuzzer-no-link' not in get_option('c_args')
+  static_library(
+    'fuzzers',
+    'capture.c',
+    story_sources,
+    dependencies: dpdk_needs,
+    build_by_default: false,
+  )
   subdir_done()
 endif
 
@@ -13,7 +22,7 @@ executable(
 
 executable(
   'fuzz_story',
-  files('connection.c', 'damage.c', 'link.c', 'rig.c', 'story.c', 'watchers.c'),
+  story_sources,
   microc_sources,
   link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=session_take,--wrap=log_file_take'],
   # Not whole, since libFuzzer brings `main`.

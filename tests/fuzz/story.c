@@ -43,7 +43,7 @@ static void perform(struct story *story, char act, uint8_t number, struct bytes 
 {
     struct connection *connection = &story->connection;
     unsigned side = act >= 'a';
-    int32_t signed_number = (int8_t)number;
+    int32_t signed_number = number > INT8_MAX ? number - 256 : number;
 
     switch (side ? act - 'a' + 'A' : act) {
     case 'S':
@@ -110,7 +110,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     rig_begin(data[0]);
     for (int acts = 0; acts < MOST_ACTS && end - at >= 2 && !rig_is_weary(); acts++) {
         const uint8_t *mark = memmem(at + 2, end - at - 2, MARK, MARK_BYTES);
-        const char *act = memchr(allowed_acts, *at, strlen(allowed_acts));
+        const char *act = *at ? strchr(allowed_acts, *at) : NULL;
 
         perform(&story, act ? *act : allowed_acts[*at % strlen(allowed_acts)], at[1],
                 (struct bytes){at + 2, (mark ? mark : end) - at - 2});

@@ -62,7 +62,7 @@ def meaning(rule):
             else:
                 others[tests.buffer].append(test)
     flowbits = [(flowbit.verb, set(flowbit.names)) for flowbit in rule.flowbits]
-    return replace(rule, buffers=(sizes, others), flowbits=flowbits, metadata=(), message="")
+    return replace(rule, buffers=(), flowbits=flowbits, metadata=(), message=""), sizes, others
 
 
 def test_snort_twins_mean_the_same(sets):
