@@ -42,8 +42,12 @@ def report_stress(contest: Contest, rules: Sequence[Rule], capture: Path) -> Non
         runners = _runner(contest, hard, "hard.pcap"), _runner(contest, easy, "easy.pcap")
         print(f"{name}: {_rate_ratio(*runners, contest.rounds):.0%} of the rate")
 
-    two, one = (partial(contest.weir.measure, capture, "--workers", count) for count in "21")
-    print(f"Two workers against one: {_rate_ratio(two, one, contest.rounds, wall=True):.2f}x")
+    # A capture's few heavy pairs of hosts may fall unevenly. Many equal flows do not.
+    even = write_trace(replace(plain, segments=1_000_000), contest.folder / "easy.pcap")
+    for name, path in {"the capture": capture, "1,000 equal flows": even}.items():
+        two, one = (partial(contest.weir.measure, path, "--workers", count) for count in "21")
+        gain = _rate_ratio(two, one, contest.rounds, wall=True)
+        print(f"Two workers against one, on {name}: {gain:.2f}x")
 
 
 def _runner(contest: Contest, trace: Trace, name: str) -> Runner:
