@@ -16,10 +16,11 @@ Runner = Callable[[], Measurement]
 
 
 def report_stress(contest: Contest, rules: Sequence[Rule], capture: Path) -> None:
-    plain = Trace(contents.random_bytes())
+    # Shorter captures drown in how much two starts differ.
+    plain = Trace(contents.random_bytes(), flows=4000, segments=800_000)
     print("\nHard cases")
     for name, trace in {
-        "Near misses": replace(plain, payload=contents.near_misses(rules), segments=50_000),
+        "Near misses": replace(plain, payload=contents.near_misses(rules), segments=200_000),
         "64-byte packets, 100,000 flows": replace(
             plain, flows=100_000, segments=2_000_000, frame_bytes=64
         ),
@@ -29,7 +30,7 @@ def report_stress(contest: Contest, rules: Sequence[Rule], capture: Path) -> Non
         print(f"{name}: {result.gigabits(result.weir):.2f} Gbit/s{ratio}")
 
     # Without handshakes the two captures differ in nothing but their addresses.
-    few = replace(plain, segments=4_000_000, frame_bytes=300, burst=1, handshakes=False)
+    few = replace(plain, flows=1000, segments=4_000_000, frame_bytes=300, burst=1, handshakes=False)
     pairs = {
         "1,000,000 flows against 1,000": (replace(few, flows=1_000_000), few),
         "5% of segments out of order, against none": (replace(plain, out_of_order=0.05), plain),
@@ -43,8 +44,8 @@ def report_stress(contest: Contest, rules: Sequence[Rule], capture: Path) -> Non
         print(f"{name}: {_rate_ratio(*runners, contest.rounds):.0%} of the rate")
 
     # A capture's few heavy pairs of hosts may fall unevenly. Many equal flows do not.
-    even = write_trace(replace(plain, segments=1_000_000), contest.folder / "easy.pcap")
-    for name, path in {"the capture": capture, "1,000 equal flows": even}.items():
+    even = write_trace(plain, contest.folder / "easy.pcap")
+    for name, path in {"the capture": capture, "equal flows": even}.items():
         two, one = (partial(contest.weir.measure, path, "--workers", count) for count in "21")
         gain = _rate_ratio(two, one, contest.rounds, wall=True)
         print(f"Two workers against one, on {name}: {gain:.2f}x")
