@@ -19,11 +19,10 @@
 /* A stretch of one stream, in a list sorted by position. Block 0 is none, and stays zeroed. */
 struct weir_block {
     uint32_t at;
-    uint32_t previous;
     uint32_t next;
     /* Orderly streams never touch `present`, which says which early bytes have arrived. */
-    unsigned has_early : 1;
-    unsigned leap : 31; /* A block far ahead in the list, or 0. Blocks leave it from the front. */
+    uint32_t has_early;
+    uint32_t slots_used; /* Of an index: up to the last slot that names a block. */
     uint8_t bytes[WEIR_BLOCK_BYTES];
     uint32_t present[WEIR_BLOCK_BYTES / 32];
 };
@@ -97,8 +96,8 @@ struct weir_side {
     uint32_t origin; /* A block begins here, so that a short stream takes only one. */
     uint32_t first_block;
     uint32_t last_block;
-    uint32_t cursor_block;
-    uint32_t block_count;
+    uint32_t first_index; /* A second list, whose blocks say where those of the first are. */
+    uint32_t block_count; /* Without the indexes. */
 
     uint16_t suspects;
     uint16_t verdicts;

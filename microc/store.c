@@ -5,7 +5,14 @@
 
 #define BLOCK(job, number) ((job)->engine->config.blocks + (number))
 
-#define LEAP_BLOCKS 32u
+/* An index is a block whose bytes are slots: one for each block of a stretch of the stream. */
+#define INDEX_SLOTS (WEIR_BLOCK_BYTES / 4)
+#define INDEX_SPAN (INDEX_SLOTS * WEIR_BLOCK_BYTES)
+#define SLOTS(index) ((link_ptr)(WEIR_MEM void *)(index)->bytes)
+#define SLOT_OF(index, position) (((position) - (index)->at) / WEIR_BLOCK_BYTES)
+
+/* A word that names a block. */
+typedef WEIR_MEM uint32_t *link_ptr;
 
 uint32_t weir_store_take_block(weir_job_ptr job)
 {
@@ -15,7 +22,7 @@ uint32_t weir_store_take_block(weir_job_ptr job)
     weir_lock(&engine->pool_lock, 1);
     number = engine->free_blocks;
     if (number)
-        engine->free_blocks = BLOCK(job, number)->next;
+        engine->free_blocks = engine->config.blocks[number].next;
     else if (engine->blocks_made + 1 < engine->config.block_count)
         number = ++engine->blocks_made;
     engine->blocks_held += number != 0;
@@ -28,118 +35,134 @@ void weir_store_return_block(weir_job_ptr job, uint32_t number)
     weir_engine_ptr engine = job->engine;
 
     weir_lock(&engine->pool_lock, 1);
-    BLOCK(job, number)->next = engine->free_blocks;
+    engine->config.blocks[number].next = engine->free_blocks;
     engine->free_blocks = number;
     engine->blocks_held--;
     weir_clear_bits(&engine->pool_lock, 1);
 }
 
-static void free_first_block(weir_job_ptr job, weir_side_ptr side)
+/* The linked block if it begins at or before `at`, or else null. */
+static weir_block_ptr begun_by(weir_job_ptr job, link_ptr link, uint32_t at)
 {
-    uint32_t number = side->first_block;
-    weir_block_ptr block = BLOCK(job, number);
+    return *link && !WEIR_BEFORE(at, BLOCK(job, *link)->at) ? BLOCK(job, *link) : 0;
+}
 
-    side->first_block = block->next;
-    side->block_count--;
-    if (block->has_early)
-        (void)weir_fetch_and_add(&job->engine->blocks_early, 0xffffffffu);
-    if (block->next)
-        BLOCK(job, block->next)->previous = 0;
-    else
-        side->last_block = 0;
-    if (side->cursor_block == number)
-        side->cursor_block = block->next;
+static void free_first(weir_job_ptr job, link_ptr list, weir_block_ptr first)
+{
+    uint32_t number = *list;
+
+    *list = first->next;
     weir_store_return_block(job, number);
 }
 
 void weir_store_free_before(weir_job_ptr job, weir_side_ptr side, uint32_t at)
 {
-    while (side->first_block &&
-           !WEIR_BEFORE(at, BLOCK(job, side->first_block)->at + WEIR_BLOCK_BYTES))
-        free_first_block(job, side);
+    weir_block_ptr block;
+
+    while ((block = begun_by(job, &side->first_block, at - WEIR_BLOCK_BYTES)) != 0) {
+        weir_block_ptr index = BLOCK(job, side->first_index);
+        uint32_t slot = SLOT_OF(index, block->at);
+
+        if (slot < index->slots_used) {
+            SLOTS(index)[slot] = 0;
+            if (slot + 1 == index->slots_used)
+                free_first(job, &side->first_index, index);
+        }
+        if (block->has_early)
+            (void)weir_fetch_and_add(&job->engine->blocks_early, 0xffffffffu);
+        if (!--side->block_count)
+            side->last_block = 0;
+        free_first(job, &side->first_block, block);
+    }
 }
 
 void weir_store_free_all(weir_job_ptr job, weir_side_ptr side)
 {
     if (WEIR_HAS_SCAN(side))
         weir_lookout_free(job, side);
-    while (side->first_block)
-        free_first_block(job, side);
+    weir_store_free_before(job, side, BLOCK(job, side->last_block)->at + WEIR_BLOCK_BYTES);
 }
 
-/* Leaves leaps behind, or segments at chosen places would each cost a walk of the whole list. */
-static uint32_t walk_forward(weir_job_ptr job, uint32_t number, uint32_t at)
+static link_ptr walk_past(weir_job_ptr job, link_ptr link, uint32_t at)
 {
-    weir_block_ptr start = BLOCK(job, number);
-    uint32_t steps = 0;
+    weir_block_ptr block;
 
-    for (;;) {
-        weir_block_ptr block = BLOCK(job, number);
+    while ((block = begun_by(job, link, at)) != 0)
+        link = &block->next;
+    return link;
+}
 
-        if (steps++ == LEAP_BLOCKS) {
-            start->leap = number;
-        } else if (block->leap && !WEIR_BEFORE(at, BLOCK(job, block->leap)->at)) {
-            number = block->leap;
-        } else if (!WEIR_BEFORE(at, BLOCK(job, block->next)->at)) {
-            number = block->next;
-            continue;
-        } else {
-            return number;
+/* A link to the block of `at`, or else the list's link where that block belongs. */
+static link_ptr seek(weir_job_ptr job, uint32_t at)
+{
+    link_ptr link = &job->own->last_block;
+    link_ptr indexes = &job->own->first_index;
+    weir_block_ptr index;
+
+    if (!begun_by(job, link, at)) {
+        link = &job->own->first_block;
+        for (; (index = begun_by(job, indexes, at)) != 0; indexes = &index->next) {
+            link_ptr slot = SLOTS(index) + WEIR_MIN(SLOT_OF(index, at), index->slots_used - 1);
+
+            while (!*slot && slot != SLOTS(index))
+                slot--;
+            if (*slot)
+                link = slot;
         }
-        start = BLOCK(job, number);
-        steps = 0;
     }
-}
-
-/* The last block that begins at or before `at`, or 0. Either end of the list takes no walk. */
-static uint32_t seek(weir_job_ptr job, uint32_t at)
-{
-    weir_side_ptr side = job->own;
-    uint32_t number = side->last_block;
-
-    if (!number || !WEIR_BEFORE(at, BLOCK(job, number)->at))
-        return number;
-    number = side->first_block;
-    if (WEIR_BEFORE(at, BLOCK(job, number)->at))
-        return 0;
-    if (at - BLOCK(job, number)->at < WEIR_BLOCK_BYTES)
-        return number;
-
-    if (!WEIR_BEFORE(at + LEAP_BLOCKS * WEIR_BLOCK_BYTES, BLOCK(job, side->cursor_block)->at))
-        number = side->cursor_block;
-    while (WEIR_BEFORE(at, BLOCK(job, number)->at))
-        number = BLOCK(job, number)->previous;
-    return side->cursor_block = walk_forward(job, number, at);
+    return walk_past(job, link, at - WEIR_BLOCK_BYTES);
 }
 
 static weir_block_ptr find_block(weir_job_ptr job, uint32_t at)
 {
-    uint32_t number = seek(job, at);
-
-    return number && at - BLOCK(job, number)->at < WEIR_BLOCK_BYTES ? BLOCK(job, number) : 0;
+    return begun_by(job, seek(job, at), at);
 }
 
-static weir_block_ptr add_block(weir_job_ptr job, uint32_t at)
+/* The block at `link` if it begins at `start`, or else a new one. Null if the pool is empty. */
+static weir_block_ptr claim(weir_job_ptr job, link_ptr link, uint32_t start)
+{
+    weir_block_ptr block = begun_by(job, link, start);
+    uint32_t number;
+
+    if (!block && (number = weir_store_take_block(job)) != 0) {
+        block = BLOCK(job, number);
+        block->at = start;
+        block->has_early = block->slots_used = 0;
+        block->next = *link;
+        *link = number;
+    }
+    return block;
+}
+
+static void add_to_index(weir_job_ptr job, uint32_t number, uint32_t at)
+{
+    uint32_t offset = (at - job->own->origin) % INDEX_SPAN;
+    uint32_t slot = offset / WEIR_BLOCK_BYTES;
+    link_ptr link = walk_past(job, &job->own->first_index, at - INDEX_SPAN);
+    weir_block_ptr index = claim(job, link, at - offset);
+
+    if (!index)
+        return;
+    while (index->slots_used <= slot)
+        SLOTS(index)[index->slots_used++] = 0;
+    SLOTS(index)[slot] = number;
+}
+
+/* Null if the pool is empty. */
+static weir_block_ptr find_or_add_block(weir_job_ptr job, uint32_t at)
 {
     weir_side_ptr side = job->own;
-    uint32_t previous = seek(job, at);
-    uint32_t number = weir_store_take_block(job);
-    weir_block_ptr block = BLOCK(job, number);
-    WEIR_MEM uint32_t *link = previous ? &BLOCK(job, previous)->next : &side->first_block;
+    link_ptr link = seek(job, at);
+    uint32_t found = *link;
+    weir_block_ptr block = claim(job, link, at - WEIR_BLOCK_OFFSET(side, at));
 
-    if (!number)
-        return 0;
-    block->at = at - WEIR_BLOCK_OFFSET(side, at);
-    block->has_early = block->leap = 0;
-    block->previous = previous;
-    block->next = *link;
-    *link = number;
-    if (block->next)
-        BLOCK(job, block->next)->previous = number;
-    else
-        side->last_block = number;
-    side->cursor_block = number;
-    side->block_count++;
+    if (*link != found) {
+        if (!found)
+            side->last_block = *link;
+        /* So a walk passes no more blocks than an orderly side has. */
+        if (++side->block_count > WEIR_ORDERLY_BLOCKS)
+            add_to_index(job, *link, at);
+    }
     return block;
 }
 
@@ -150,19 +173,22 @@ WEIR_MEM uint8_t *weir_store_bytes(weir_job_ptr job, uint32_t at)
     return block ? block->bytes + (at - block->at) : 0;
 }
 
-/* How many of the `most` bytes from `at`, all in one block, are early ones (or are not). */
-static uint32_t count_run(weir_block_ptr block, uint32_t at, uint32_t most, int present)
+#define PRESENT 0xffffffffu
+#define ABSENT 0u
+
+/* How many of the `most` bytes from `at`, all in one block, are PRESENT as early ones, or ABSENT.
+ */
+static uint32_t count_run(weir_block_ptr block, uint32_t at, uint32_t most, uint32_t wanted)
 {
     uint32_t first;
     uint32_t run = 0;
 
     if (!block || !block->has_early)
-        return present ? 0 : most;
+        return most & ~wanted;
     first = at - block->at;
     while (run < most) {
         uint32_t bit = (first + run) % 32;
-        uint32_t word = block->present[(first + run) / 32];
-        uint32_t others = (present ? ~word : word) >> bit;
+        uint32_t others = (block->present[(first + run) / 32] ^ wanted) >> bit;
 
         if (others) {
             for (; !(others & 1); others >>= 1)
@@ -219,13 +245,15 @@ int weir_store_contradicts(weir_job_ptr job, uint32_t from)
 
         if (WEIR_BEFORE(from, side->edge)) {
             run = WEIR_MIN(run, side->edge - from);
-        } else if (count_run(block, from, 1, 1)) {
-            run = count_run(block, from, run, 1);
         } else {
-            from += count_run(block, from, run, 0);
-            continue;
+            uint32_t absent = count_run(block, from, run, ABSENT);
+
+            from += absent;
+            if (absent)
+                continue;
+            run = count_run(block, from, run, PRESENT);
         }
-        if (weir_differ(weir_store_bytes(job, from),
+        if (weir_differ(block->bytes + (from - block->at),
                         weir_frame_bytes(job->frame, frame_offset(job, from)), run))
             return 1;
         from += run;
@@ -238,22 +266,21 @@ int weir_store_payload(weir_job_ptr job)
     weir_side_ptr side = job->own;
     uint32_t at = WEIR_LATER(job->message->payload_at, side->edge);
     uint32_t end = job->message->payload_at + job->message->payload_length;
-    int orderly = at == side->edge && side->high == side->edge;
+    uint32_t has_hole = (at - side->edge) | (side->high - side->edge);
 
     while (at != end) {
-        weir_block_ptr block = find_block(job, at);
+        weir_block_ptr block = find_or_add_block(job, at);
         uint32_t run = common_run(job, at);
 
         if (!block)
-            block = add_block(job, at);
-        if (!block)
             return 0;
-        if (!orderly) {
-            if (count_run(block, at, 1, 1)) {
-                at += count_run(block, at, run, 1);
+        if (has_hole) {
+            uint32_t stored = count_run(block, at, run, PRESENT);
+
+            at += stored;
+            if (stored)
                 continue;
-            }
-            run = count_run(block, at, run, 0);
+            run = count_run(block, at, run, ABSENT);
             mark_present(job, block, at, run);
             side->high = WEIR_LATER(side->high, at + run);
         }
@@ -267,8 +294,13 @@ int weir_store_payload(weir_job_ptr job)
 uint32_t weir_store_run_end(weir_job_ptr job, uint32_t at, int present)
 {
     while (WEIR_BEFORE(at, job->own->high)) {
-        uint32_t run = count_run(find_block(job, at), at, WEIR_STORE_RUN(job, at), present);
-
+        link_ptr link = seek(job, at);
+        weir_block_ptr block = begun_by(job, link, at);
+        /* A hole is crossed in one step, however many blocks it could hold. */
+        uint32_t end = block   ? block->at + WEIR_BLOCK_BYTES
+                       : *link ? BLOCK(job, *link)->at
+                               : job->own->high;
+        uint32_t run = count_run(block, at, end - at, present ? PRESENT : ABSENT);
         if (!run)
             break;
         at += run;
@@ -279,11 +311,13 @@ uint32_t weir_store_run_end(weir_job_ptr job, uint32_t at, int present)
 void weir_store_make_early(weir_job_ptr job)
 {
     uint32_t at = job->own->kept_from;
+    uint32_t end = job->own->edge;
 
-    while (at != job->own->edge) {
-        uint32_t run = WEIR_MIN(WEIR_STORE_RUN(job, at), job->own->edge - at);
+    while (at != end) {
+        weir_block_ptr block = find_block(job, at);
+        uint32_t run = WEIR_MIN(block->at + WEIR_BLOCK_BYTES - at, end - at);
 
-        mark_present(job, find_block(job, at), at, run);
+        mark_present(job, block, at, run);
         at += run;
     }
 }

@@ -100,6 +100,7 @@ void stop_engine(void)
         for (int side = 0; side < 2; side++) {
             CHECK(list_length(flow->sides[side].first_block) == flow->sides[side].block_count);
             held += flow->sides[side].block_count + (flow->sides[side].scan != 0);
+            held += list_length(flow->sides[side].first_index);
             early += early_blocks(flow->sides[side].first_block);
         }
     }

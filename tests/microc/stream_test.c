@@ -49,6 +49,68 @@ TEST(random_segments_come_out_once_and_in_order)
     }
 }
 
+/* Its bytes tell its place, so one in the wrong block is a contradiction. */
+static struct packet send_place(const struct connection *c, uint32_t place, uint32_t salt)
+{
+    uint32_t word = place + salt;
+
+    return send_bytes(c, CLIENT, place * WEIR_BLOCK_BYTES + 5, &word, sizeof word);
+}
+
+TEST(early_segments_in_any_order_are_found_again_as_the_stream_moves_on)
+{
+    enum {
+        AHEAD = WEIR_STORE_SPAN / WEIR_BLOCK_BYTES - 8,
+        PLACES = 3 * AHEAD
+    };
+    static bool was_sent[PLACES];
+
+    for (uint32_t stride = 1; stride < 1000; stride *= 7) {
+        struct connection c = begin(TAP);
+        uint32_t first = 1, last = 0, contradictions = 0;
+
+        memset(was_sent, 0, sizeof was_sent);
+        while (first + AHEAD < PLACES) {
+            for (uint32_t i = 0; i < 1 + 1500 / stride; i++) {
+                uint32_t place = first + random_below(AHEAD);
+
+                contradictions += was_sent[place];
+                send_place(&c, place, was_sent[place]);
+                send_place(&c, place, 0);
+                CHECK(COUNTED(CONTRADICTIONS) == contradictions && !COUNTED(NOT_STORED));
+                was_sent[place] = true;
+                last = place > last ? place : last;
+            }
+            /* The receiver has all up to a segment that was seen, so the holes are given up. */
+            first += random_below(600);
+            for (first = WEIR_MIN(first, last); !was_sent[first];)
+                first++;
+            acknowledge(&c, SERVER, 0, first * WEIR_BLOCK_BYTES + 9, 0);
+            acknowledge(&c, CLIENT, first * WEIR_BLOCK_BYTES + 9, 0, 0);
+            first++;
+        }
+        CHECK(COUNTED(GAPS_SKIPPED));
+    }
+}
+
+TEST(a_block_in_a_long_list_is_found_without_the_blocks_before_it)
+{
+    struct connection c = begin(TAP);
+
+    for (uint32_t i = 0; i < 1000; i++)
+        send_place(&c, 1 + i * 387 % 1000, 0);
+
+    /* No walk from the front gets past this. */
+    const struct weir_side *side = &engine.config.flows[1].sides[engine.config.flows[1].client];
+    struct weir_block *first = engine.config.blocks + side->first_block;
+    uint32_t second = first->next;
+    first->next = 0;
+    for (uint32_t place = 3; place <= 1000; place++)
+        send_place(&c, place, 1);
+    first->next = second;
+    CHECK(COUNTED(CONTRADICTIONS) == 998 && side->block_count == 1000);
+}
+
 TEST(the_segment_that_fills_a_gap_carries_the_verdict_and_it_sticks)
 {
     struct connection c = begin(INLINE);
