@@ -111,6 +111,7 @@ void p4_extern_weir_dpi(void *context, struct weir_dpi_request *request, struct 
         core->frame.bytes += WEIR_HOST_BYTES;
         core->frame.length -= WEIR_HOST_BYTES;
     }
+    core->fails_closed = request->enforce && !(request->fails_open & WEIR_OPEN_HOST_OVERLOADED);
     core->job.request = request;
     core->job.message = message;
     core->job.result = result;

@@ -17,6 +17,7 @@ struct nic_core {
     struct weir_job job;
     struct weir_frame frame;
     uint32_t handles_before;
+    bool fails_closed; /* For an overloaded host, as of the last frame. */
     struct {
 #define FIELD(name) uint64_t name;
         NIC_COUNTS(FIELD)

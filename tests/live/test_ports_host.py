@@ -13,6 +13,7 @@ from tests.support.frames import UDP, Packet
 
 OPEN_HOST_DOWN, OPEN_HOST_OVERLOADED = 1, 2
 SUSPECT, PLAIN = datagram(b"suspect 1 indeed"), datagram(b"plain", source_port=1)
+FLOODED = {"source": "10.0.0.66", "destination": "192.0.2.66"}
 
 
 @pytest.fixture
@@ -94,6 +95,29 @@ def test_a_host_that_falls_behind_is_overloaded_and_then_down(plane, ends):
     plane.start_host()
     plane.wait_for_host("up")
     assert plane.stop()["port_drops"] == 0
+
+
+@pytest.mark.parametrize("ips", [True, False])
+def test_a_host_that_is_behind_takes_all_but_the_flood(wire, ends, tmp_path, ips):
+    client, _ = ends
+    plane = DataPlane(wire.middle, tmp_path, ("a", "b") if ips else ("a",), ips=ips).start()
+    flood = [datagram(b"suspect %1390d" % number, **FLOODED) for number in range(4000)]
+    for frame in flood[:100]:
+        client.send(frame)
+    plane.wait_for(lambda stats: stats["outcomes"]["permitted"] == 100)
+
+    def suspects(stats):
+        return stats["host_packets"] + stats["nic"]["host_overloaded"]
+
+    with replace_host(plane):
+        for frame in flood:
+            client.send(frame)
+        before = plane.wait_for(lambda stats: suspects(stats) == 100 + len(flood))
+        assert before["nic"]["host_overloaded"] > 1000
+        client.send(SUSPECT)
+        after = plane.wait_for(lambda stats: suspects(stats) > suspects(before))
+    assert after["host_packets"] == before["host_packets"] + 1
+    assert (after["link"]["host_rationings"], after["link"]["host_overloads"]) == (1, 0)
 
 
 def test_a_stream_goes_on_with_a_restarted_host(wire, tmp_path):

@@ -18,3 +18,15 @@ test(
   ),
   timeout: 300,
 )
+
+test(
+  'ration',
+  executable(
+    'test_ration',
+    'test_ration.c',
+    '../../targets/dpdk/live/ledger.c',
+    '../../targets/dpdk/live/ration.c',
+    '../../targets/dpdk/ports/headers.c',
+    dependencies: [cmocka, dpdk, dpdk_platform],
+  ),
+)

@@ -6,7 +6,8 @@
 
 /* Levels of the ring to the host. The rest of it is kept for fetches and for one burst. */
 #define HOST_BEHIND_BYTES (RING_BYTES / 8)
-#define HOST_OVERLOADED_BYTES (RING_BYTES / 2)
+#define HOST_RATIONED_BYTES (RING_BYTES / 2)
+#define HOST_OVERLOADED_BYTES (RING_BYTES / 8 * 5)
 
 struct host_watch {
     atomic_bool is_present; /* Attached, and not stopped by a signal. */

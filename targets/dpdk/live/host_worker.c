@@ -1,5 +1,6 @@
 #include "targets/dpdk/live/host_worker.h"
 
+#include <rte_common.h>
 #include <sys/eventfd.h>
 
 #include "p4src/constants.h"
@@ -11,6 +12,12 @@
 #define TICK (100 * MILLISECOND)
 #define LONGEST_WAIT_FOR_ROOM (2 * SECOND)
 #define LONGEST_FINISH SECOND
+#define LONGEST_PLAIN_LAP (50 * MICROSECOND)
+
+struct stopwatch {
+    uint64_t cpu;
+    uint64_t lap_at;
+};
 
 static void beat(struct lane *lane)
 {
@@ -63,24 +70,50 @@ static void send_on_lane(void *link, const uint8_t *header, const uint8_t *body,
     ring_publish(&worker->lane->to_nic, message);
 }
 
+/* The thread's own clock takes a system call, so it is asked only when the thread may have been
+ * off its core. */
+static uint64_t lap(struct stopwatch *watch)
+{
+    uint64_t now = clock_read(CLOCK_MONOTONIC), elapsed = now - watch->lap_at;
+
+    watch->lap_at = now;
+    if (elapsed > LONGEST_PLAIN_LAP) {
+        uint64_t cpu = clock_read(CLOCK_THREAD_CPUTIME_ID);
+
+        elapsed = cpu - RTE_MIN(cpu, watch->cpu);
+    }
+    watch->cpu += elapsed;
+    return elapsed;
+}
+
+static void take_messages(struct host_worker *worker)
+{
+    struct lane *lane = worker->lane;
+    struct stopwatch watch = {clock_read(CLOCK_THREAD_CPUTIME_ID), clock_read(CLOCK_MONOTONIC)};
+    struct ring_message *message;
+
+    for (int i = 0; i < MESSAGES_IN_A_ROUND && (message = ring_peek(&lane->to_host)); i++) {
+        host_receive(worker->host, message->bytes, message->length,
+                     (struct host_stamp){.nanoseconds = message->nanoseconds});
+        ledger_charge(&lane->ledger, message->payer, message->length, lap(&watch));
+        ring_release(&lane->to_host, message);
+        beat(lane);
+    }
+}
+
 static bool work_on_lane(struct thread *thread, uint64_t now)
 {
     struct host_worker *worker = (struct host_worker *)thread;
     struct lane *lane = worker->lane;
-    struct ring_message *message;
-    int count = 0;
+    bool has_messages = ring_level(&lane->to_host);
 
     beat(lane);
-    for (; count < MESSAGES_IN_A_ROUND && (message = ring_peek(&lane->to_host)); count++) {
-        host_receive(worker->host, message->bytes, message->length,
-                     (struct host_stamp){.nanoseconds = message->nanoseconds});
-        ring_release(&lane->to_host, message);
-        beat(lane);
-    }
+    if (has_messages)
+        take_messages(worker);
     tick(worker, now);
     if (ring_level(&lane->to_nic))
         bell_ring(worker->nic_bell);
-    return count;
+    return has_messages;
 }
 
 static void send_on_port(void *link, const uint8_t *header, const uint8_t *body,

@@ -3,6 +3,7 @@
 #ifndef WEIR_DPDK_LIVE_LINK_H
 #define WEIR_DPDK_LIVE_LINK_H
 
+#include "targets/dpdk/live/ledger.h"
 #include "targets/dpdk/live/ring.h"
 #include "targets/dpdk/live/thread.h"
 
@@ -14,6 +15,7 @@ struct lane {
     _Alignas(64) _Atomic uint64_t heartbeat;
     _Alignas(64) atomic_bool host_is_asleep;
     _Alignas(64) atomic_bool nic_is_asleep;
+    struct ledger ledger;
 };
 
 struct link {

@@ -6,14 +6,28 @@
 
 #define MESSAGES_IN_A_ROUND 256
 
-static uint8_t kind_of(const struct ring_message *message)
+static uint8_t kind_of(const uint8_t *message, uint32_t length)
+{
+    struct weir_host header;
+
+    if (length < WEIR_HOST_BYTES)
+        return WEIR_KIND_WIRE;
+    weir_host_read(&header, message);
+    return header.kind;
+}
+
+static uint32_t payer_of(struct nic_worker *worker, const struct ring_message *message)
 {
     struct weir_host header;
 
     if (message->length < WEIR_HOST_BYTES)
-        return WEIR_KIND_WIRE;
+        return LEDGER_NOBODY;
     weir_host_read(&header, message->bytes);
-    return header.kind;
+    uint32_t *of_flow = &worker->payers[header.flow % REMEMBERED_PAYERS];
+    if (header.kind != WEIR_KIND_FETCH)
+        *of_flow = ledger_payer(&worker->lane->ledger, message->bytes + WEIR_HOST_BYTES,
+                                message->length - WEIR_HOST_BYTES);
+    return *of_flow;
 }
 
 static void send_to_host(struct nic_worker *worker, const struct departure *frame,
@@ -28,7 +42,8 @@ static void send_to_host(struct nic_worker *worker, const struct departure *fram
     }
     message->nanoseconds = nanoseconds;
     departure_copy(frame, message->bytes);
-    worker->suspects_out += kind_of(message) == WEIR_KIND_SUSPECT;
+    message->payer = payer_of(worker, message);
+    worker->suspects_out += kind_of(message->bytes, message->length) == WEIR_KIND_SUSPECT;
     worker->core->counts.host_packets++;
     worker->core->counts.host_bytes += message->length;
     worker->has_sent_to_host = true;
@@ -42,8 +57,31 @@ static bool is_unchanged(const struct departure *out, const struct wire_frame *i
            (!out->head_length || !memcmp(out->head, in->bytes, out->head_length));
 }
 
+/* A frame that the host offers is refused like one from the wire. Its other messages never are. */
+static bool is_over_ration(struct nic_worker *worker, const struct wire_frame *in)
+{
+    const struct ledger *ledger = &worker->lane->ledger;
+    uint32_t skipped = in->port == WEIR_HOST_PORT ? WEIR_HOST_BYTES : 0;
+
+    if (skipped && kind_of(in->bytes, in->length) != WEIR_KIND_OFFER)
+        return false;
+    uint32_t payer = ledger_payer(ledger, in->bytes + skipped, in->length - skipped);
+    return payer != LEDGER_NOBODY && ration_refuses(&worker->ration, ledger_share(ledger, payer));
+}
+
+static void tell_host_state(struct nic_worker *worker, const struct wire_frame *in)
+{
+    uint8_t state = worker->watch.state;
+
+    if (state == WEIR_HOST_UP && worker->ration.is_backlog_standing && is_over_ration(worker, in))
+        state = WEIR_HOST_OVERLOADED;
+    if (state != worker->host_state)
+        nic_set_host_state(worker->core, worker->host_state = state);
+}
+
 static void run_frame(struct nic_worker *worker, const struct wire_frame *in)
 {
+    tell_host_state(worker, in);
     const struct p4_output *out =
         nic_run(worker->core, in->port, in->bytes, in->length, in->nanoseconds);
 
@@ -134,7 +172,8 @@ static bool read_host(struct nic_worker *worker)
     int count = 0;
 
     for (; count < MESSAGES_IN_A_ROUND && (message = ring_peek(ring)); count++) {
-        worker->suspects_out -= worker->suspects_out && kind_of(message) == WEIR_KIND_VERDICT;
+        worker->suspects_out -=
+            worker->suspects_out && kind_of(message->bytes, message->length) == WEIR_KIND_VERDICT;
         run_message(worker, message, WEIR_HOST_PORT);
         ring_release(ring, message);
     }
@@ -155,14 +194,17 @@ static void flush(struct nic_worker *worker)
 static void watch_host(struct nic_worker *worker, uint64_t now)
 {
     uint8_t before = worker->watch.state;
-    uint8_t state = host_watch_update(&worker->watch, worker->lane->heartbeat,
-                                      ring_level(&worker->lane->to_host), now);
+    uint64_t level = ring_level(&worker->lane->to_host);
+    uint8_t state = host_watch_update(&worker->watch, worker->lane->heartbeat, level, now);
+    struct backlog backlog = {level, ledger_time_for(&worker->lane->ledger, level)};
+    bool was_rationing = ration_is_in_force(&worker->ration);
 
+    ration_update(&worker->ration, backlog, worker->core->fails_closed, now);
+    worker->counts.host_rationings += !was_rationing && ration_is_in_force(&worker->ration);
     if (state == before)
         return;
     worker->counts.host_downs += state == WEIR_HOST_DOWN;
     worker->counts.host_overloads += state == WEIR_HOST_OVERLOADED;
-    nic_set_host_state(worker->core, state);
 }
 
 static bool is_crowded(const struct ring *inbox)
@@ -209,7 +251,9 @@ void nic_worker_prepare(struct nic_worker *worker)
     for (uint32_t i = 0; i < worker->intake.port_count; i++)
         thread_watch(&worker->thread, worker->intake.batches[i].queue->descriptor);
     pthread_mutex_init(&worker->inbox_turn, NULL);
-    worker->watch.state = WEIR_HOST_DOWN;
+    ledger_prepare(&worker->lane->ledger);
+    worker->ration.share = 1;
+    worker->watch.state = worker->host_state = WEIR_HOST_DOWN;
     nic_set_host_state(worker->core, WEIR_HOST_DOWN);
 }
 
@@ -240,10 +284,11 @@ void nic_worker_lose_host(void *subject, void *unused)
     while (read_host(worker))
         continue;
     for (struct ring_message *message; (message = ring_peek(ring)); ring_release(ring, message)) {
-        if (kind_of(message) == WEIR_KIND_SUSPECT)
+        if (kind_of(message->bytes, message->length) == WEIR_KIND_SUSPECT)
             answer_for_host(worker, message);
         else
-            worker->counts.lost_at_host += kind_of(message) == WEIR_KIND_JUDGED;
+            worker->counts.lost_at_host +=
+                kind_of(message->bytes, message->length) == WEIR_KIND_JUDGED;
     }
     p4_worker_leave(worker->core->p4);
     flush(worker);

@@ -4,17 +4,21 @@
 
 #include "targets/dpdk/live/host_watch.h"
 #include "targets/dpdk/live/link.h"
+#include "targets/dpdk/live/ration.h"
 #include "targets/dpdk/nic.h"
 #include "targets/dpdk/ports/intake.h"
 
-#define WORKER_COUNTS(X)                                                                           \
-    X(host_downs)     /* Times that the host was found to be down, */                              \
-    X(host_overloads) /* or overloaded. */                                                         \
-    X(taken_back)     /* Suspects that a dead host had not read, which the failure setting met. */ \
-    X(lost_at_host)   /* Frames that went with it. */                                              \
-    X(ring_full)      /* Messages and frames without room in a ring. */                            \
-    X(handed_over)    /* Frames that arrived at another worker than their owner. */                \
-    X(no_such_port)   /* Frames that the P4 program sent to a port that is not there. */
+#define WORKER_COUNTS(X)                                                                         \
+    X(host_downs)      /* Times that the host was found to be down, */                           \
+    X(host_overloads)  /* or overloaded. */                                                      \
+    X(host_rationings) /* Times that its costliest accounts began to be refused. */              \
+    X(taken_back)   /* Suspects that a dead host had not read, which the failure setting met. */ \
+    X(lost_at_host) /* Frames that went with it. */                                              \
+    X(ring_full)    /* Messages and frames without room in a ring. */                            \
+    X(handed_over)  /* Frames that arrived at another worker than their owner. */                \
+    X(no_such_port) /* Frames that the P4 program sent to a port that is not there. */
+
+#define REMEMBERED_PAYERS 4096u
 
 struct worker_counts {
 #define FIELD(name) uint64_t name;
@@ -32,7 +36,10 @@ struct nic_worker {
     struct lane *lane;
     struct bell host_bell;
     struct host_watch watch;
+    struct ration ration;
+    uint8_t host_state; /* What the P4 program is told. */
     uint64_t suspects_out;
+    uint32_t payers[REMEMBERED_PAYERS]; /* By flow, for its fetches, which carry no addresses. */
 
     /* Frames from the other workers. */
     struct ring *inbox;

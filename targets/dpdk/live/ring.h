@@ -12,7 +12,10 @@
 
 struct ring_message {
     uint32_t length;
-    uint32_t port;
+    union {
+        uint32_t port;  /* Of a frame from the wire. */
+        uint32_t payer; /* Of a message for the host, in the ledger. */
+    };
     uint64_t nanoseconds;
     uint8_t bytes[];
 };

@@ -1,0 +1,102 @@
+#include "targets/dpdk/live/ledger.h"
+
+#include <rte_common.h>
+#include <stdlib.h>
+
+#include "targets/dpdk/clock.h"
+#include "targets/dpdk/ports/headers.h"
+
+#define HALVED_AT (128 * MILLISECOND)
+#define SLOT_MASK ((1u << LEDGER_SLOT_BITS) - 1)
+
+/* An address is heavy or middling from these fractions of the host's time. */
+#define HEAVY 32u
+#define MIDDLING 1024u
+
+/* A reader may see a sum that is a moment old, which only shifts a share a little. */
+#define READ(sum) atomic_load_explicit(&(sum), memory_order_relaxed)
+#define WRITE(sum, value) atomic_store_explicit(&(sum), value, memory_order_relaxed)
+#define ADD(sum, more) WRITE(sum, READ(sum) + (more))
+#define HALVE(sum) WRITE(sum, READ(sum) / 2)
+
+/* A payer is its two slots, and above them its class plus one. */
+#define BUSIER(payer) ((payer)&SLOT_MASK)
+#define OTHER(payer) ((payer) >> LEDGER_SLOT_BITS & SLOT_MASK)
+#define CLASS(payer) (((payer) >> 2 * LEDGER_SLOT_BITS) - 1)
+
+void ledger_prepare(struct ledger *ledger)
+{
+    arc4random_buf(ledger->secret, sizeof ledger->secret);
+}
+
+static uint32_t slot_of(const struct ledger *ledger, const uint8_t *address, size_t words)
+{
+    uint64_t hash = ledger->secret[4];
+
+    for (size_t i = 0; i < words; i++)
+        hash += ledger->secret[i] * load_32(address + 4 * i);
+    return hash >> (64 - LEDGER_SLOT_BITS);
+}
+
+uint32_t ledger_payer(const struct ledger *ledger, const uint8_t *frame, uint32_t length)
+{
+    uint32_t at = find_ip_header(frame, length);
+
+    if (!at)
+        return LEDGER_NOBODY;
+    size_t words = is_ipv4(frame + at) ? 1 : 4;
+    const uint8_t *source = frame + at + (words == 1 ? IPV4_SOURCE_AT : IPV6_SOURCE_AT);
+    uint32_t one = slot_of(ledger, source, words), two = slot_of(ledger, source + 4 * words, words);
+    /* In order, so that a tie falls the same way in both directions. */
+    uint32_t slots[] = {RTE_MIN(one, two), RTE_MAX(one, two)};
+    uint64_t spent[] = {READ(ledger->slots[slots[0]].nanoseconds),
+                        READ(ledger->slots[slots[1]].nanoseconds)};
+    bool busier = spent[1] > spent[0];
+    uint32_t weight =
+        (spent[!busier] > HALVED_AT / HEAVY) + (spent[!busier] > HALVED_AT / MIDDLING);
+
+    return slots[busier] | slots[!busier] << LEDGER_SLOT_BITS |
+           (weight + 1) << 2 * LEDGER_SLOT_BITS;
+}
+
+static void halve(struct ledger *ledger)
+{
+    for (struct ledger_slot *slot = ledger->slots; slot <= ledger->slots + SLOT_MASK; slot++) {
+        if (!READ(slot->nanoseconds))
+            continue;
+        HALVE(slot->nanoseconds);
+        for (int i = 0; i < LEDGER_CLASSES; i++)
+            HALVE(slot->accounts[i]);
+    }
+    HALVE(ledger->nanoseconds);
+    HALVE(ledger->bytes);
+}
+
+void ledger_charge(struct ledger *ledger, uint32_t payer, uint32_t bytes, uint64_t nanoseconds)
+{
+    uint32_t charge = RTE_MIN(nanoseconds, HALVED_AT / 2);
+
+    ADD(ledger->nanoseconds, charge);
+    ADD(ledger->bytes, bytes);
+    if (CLASS(payer) < LEDGER_CLASSES) {
+        ADD(ledger->slots[BUSIER(payer)].accounts[CLASS(payer)], charge);
+        ADD(ledger->slots[BUSIER(payer)].nanoseconds, charge);
+        ADD(ledger->slots[OTHER(payer)].nanoseconds, charge);
+    }
+    if (READ(ledger->nanoseconds) > HALVED_AT)
+        halve(ledger);
+}
+
+double ledger_share(const struct ledger *ledger, uint32_t payer)
+{
+    double spent = 0;
+
+    for (uint32_t weight = 0; payer != LEDGER_NOBODY && weight <= CLASS(payer); weight++)
+        spent += READ(ledger->slots[BUSIER(payer)].accounts[weight]);
+    return spent ? spent / RTE_MAX(spent, (double)READ(ledger->nanoseconds)) : 0;
+}
+
+uint64_t ledger_time_for(const struct ledger *ledger, uint64_t bytes)
+{
+    return bytes * READ(ledger->nanoseconds) / (READ(ledger->bytes) + 1);
+}
