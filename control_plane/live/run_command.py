@@ -115,7 +115,7 @@ def _prepare(supervisor: Supervisor, folder: RunFolder, settings: RunSettings) -
     if supervisor.has(NIC) and folder.installed.exists():
         takes_over = supervisor.runs_as_asked(NIC)
         if not takes_over:
-            note("the NIC that still runs has other settings, so it is replaced")
+            note("the NIC that still runs has other settings or another build, so it is replaced")
     if takes_over:
         supervisor.stop(CONTROL_PLANE)
         if not supervisor.runs_as_asked(HOST_MATCHER):

@@ -7,6 +7,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from control_plane.drivers.interface import UnreachableError
 from control_plane.errors import CommandError
@@ -52,10 +53,15 @@ class Supervisor:
         return role in self._processes
 
     def runs_as_asked(self, role: str) -> bool:
-        """Whether an adopted process was started as we would start it."""
+        """Whether an adopted process was started as we would start it, and from the same build."""
         if not self.has(role):
             return False
-        return bool(json.loads(self._folder.command(role).read_text()) == self._commands[role])
+        return self._folder.command(role).read_text() == self._invocation(role)
+
+    def _invocation(self, role: str) -> str:
+        """A NIC and a host matcher of different builds cannot share their link."""
+        command = self._commands[role]
+        return json.dumps([command, Path(command[0]).stat().st_mtime_ns])
 
     def start(self) -> None:
         """Starts whatever is not running, and returns when packets flow."""
@@ -95,7 +101,7 @@ class Supervisor:
 
     def _spawn(self, role: str) -> None:
         command = self._commands[role]
-        self._folder.command(role).write_text(json.dumps(command))
+        self._folder.command(role).write_text(self._invocation(role))
         variables = FRUGAL_ENVIRONMENT if role == CONTROL_PLANE else {}
         self._processes[role] = spawn(
             self._folder, role, command, self._messages.fileno(), variables

@@ -2,11 +2,14 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
+from pathlib import Path
 
 import pytest
 
+from control_plane import dpdk_target
 from control_plane.p4runtime.client import Client
 from p4src import constants
 from tests.live.instance import Datagrams, connect, curl, is_running, mac_of
@@ -157,6 +160,20 @@ def test_another_command_after_a_killed_run_has_its_way(site, wire, flags, keeps
     assert Datagrams(wire).deliver(NOTICE, PLAIN) == [PLAIN]
     assert is_running(nic) == keeps_nic
     second.stop()
+
+
+def test_a_nic_of_another_build_is_not_taken_over(site, wire):
+    program = Path(shutil.copy(dpdk_target.find_program(), site.folder))
+    site.environment["WEIR_DPDK"] = str(program)
+    first = site.inline(wire, "test.rules")
+    nic = first.status()["pids"]["nic"]
+    first.process.kill()
+    first.process.wait()
+    os.utime(program, (0, 0))
+    second = site.inline(wire, "test.rules")
+    assert "another build" in second.stderr
+    assert not is_running(nic)
+    assert Datagrams(wire).deliver(ATTACK, PLAIN) == [PLAIN]
 
 
 def test_orphans_end_when_their_ports_vanish(site, wire):
