@@ -11,7 +11,8 @@ from pathlib import Path
 from bench.contest import contest, write_loaded_rules
 from bench.inputs import ROOT, default_capture, default_rules
 from bench.kernel import report_kernel
-from bench.overload import report_overload
+from bench.overload import report_overload, weir_for_floods
+from bench.rate_kept import report_rate_kept
 from bench.stress import report_stress
 from bench.sweeps import rule_count_sweep, traffic_sweeps
 from bench.whole_program import report_whole_program
@@ -19,7 +20,8 @@ from dfa_compiler.model import CompileError
 from dfa_compiler.rules import load_rules, read_sources
 
 KERNEL_ROUNDS_FOR_EACH = 3
-PARTS = ("kernel", "capture", "stress", "sweeps", "overload")
+PARTS = ("kernel", "capture", "stress", "sweeps", "overload", "hostile")
+_FLOODED_PARTS = {"overload", "hostile"}
 
 
 def measure(
@@ -30,10 +32,16 @@ def measure(
     print(f"Rules: {len(loaded.rules):,} of {loaded.total:,} load, and both engines get those.")
     if "kernel" in parts:
         report_kernel(loaded.rules, capture, folder, rounds * KERNEL_ROUNDS_FOR_EACH)
-    if "overload" in parts:
-        tenth = write_loaded_rules(sources, loaded.refused, folder, len(loaded.rules) // 10)
-        report_overload(rules, tenth, capture, folder, rounds)
-    if set(parts) <= {"kernel", "overload"}:
+    if _FLOODED_PARTS.intersection(parts):
+        weir, real = weir_for_floods(rules, folder), folder / "real.pcap"
+        # Written anew as pcap, so that it can be cut.
+        weir.count(capture, "-w", real)
+        if "overload" in parts:
+            tenth = write_loaded_rules(sources, loaded.refused, folder, len(loaded.rules) // 10)
+            report_overload(weir, weir_for_floods(tenth, folder), real, folder, rounds)
+        if "hostile" in parts:
+            report_rate_kept(weir, loaded.rules, real, folder, rounds)
+    if set(parts) <= {"kernel", *_FLOODED_PARTS}:
         return
 
     peer_rules = write_loaded_rules(sources, loaded.refused, folder)

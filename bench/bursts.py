@@ -14,13 +14,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from bench.pcap import FILE_HEADER, RECORD, START_SECONDS, record_spans
+
 SYN, ACK = 0x02, 0x10
 TCP, UDP = 6, 17
 MORE_FRAGMENTS = 0x2000
 
-_FILE_HEADER = struct.pack("<IHH4I", 0xA1B2C3D4, 2, 4, 0, 0, 262144, 1)
-_RECORD = struct.Struct("<4I")
-_START_SECONDS = 1_700_000_000
 _BYTES_IN_A_MICROSECOND = 125
 _BURST_BYTES = 16 << 10
 _LINK_HEADER = bytes.fromhex("020000000002 020000000001 0800")
@@ -42,7 +41,10 @@ class Burst:
 
     @property
     def frame_bytes(self) -> int:
-        return self.rows.size - _RECORD.size * len(self.rows) * len(self.starts)
+        return self.rows.size - RECORD.size * len(self.rows) * len(self.starts)
+
+    def send_to(self, mac: bytes) -> None:
+        _fill(self.rows, [at + RECORD.size for at in self.starts], np.frombuffer(mac, np.uint8))
 
 
 def ip_frame(protocol: int, payload: bytes, *, answers: bool = False, fragment: int = 0) -> bytes:
@@ -90,11 +92,11 @@ def repeat(turns: Iterable[Turn], first_client: str, clients: int) -> Iterator[B
     """All clients take a turn before any takes the next."""
     first = int(IPv4Address(first_client))
     for turn in turns:
-        records = [_RECORD.pack(0, 0, len(frame), len(frame)) + frame for frame in turn]
+        records = [RECORD.pack(0, 0, len(frame), len(frame)) + frame for frame in turn]
         *starts, size = itertools.accumulate(map(len, records), initial=0)
         row = np.frombuffer(b"".join(records), np.uint8)
         places = [
-            start + _RECORD.size + frame.index(_CLIENT, _SOURCE_AT)
+            start + RECORD.size + frame.index(_CLIENT, _SOURCE_AT)
             for start, frame in zip(starts, turn, strict=True)
         ]
         at_once = max(1, _BURST_BYTES // size)
@@ -107,14 +109,13 @@ def repeat(turns: Iterable[Turn], first_client: str, clients: int) -> Iterator[B
 
 def read_bursts(capture: Path, most_bytes: int) -> list[Burst]:
     """The start of a pcap file that Weir or a benchmark wrote."""
-    data = np.fromfile(capture, np.uint8, most_bytes, offset=len(_FILE_HEADER))
-    bursts, starts, first, at = [], [], 0, 0
-    while at + _RECORD.size <= len(data):
-        starts.append(at - first)
-        at += _RECORD.size + _RECORD.unpack_from(data.data, at)[2]
-        if at == len(data) or first + _BURST_BYTES <= at < len(data):
-            bursts.append(Burst(data[np.newaxis, first:at], starts))
-            starts, first = [], at
+    data = np.fromfile(capture, np.uint8, most_bytes, offset=len(FILE_HEADER))
+    bursts, starts, first = [], [], 0
+    for start, end in record_spans(data.data):
+        starts.append(start - first)
+        if end == len(data) or first + _BURST_BYTES <= end:
+            bursts.append(Burst(data[np.newaxis, first:end], starts))
+            starts, first = [], end
     return bursts
 
 
@@ -130,9 +131,9 @@ def interleave(*sources: Sequence[Burst]) -> Iterator[Burst]:
 
 
 def write_bursts(path: Path, bursts: Iterable[Burst], delay_seconds: int = 0) -> Path:
-    start, sent = (_START_SECONDS + delay_seconds) * 10**6, 0
+    start, sent = (START_SECONDS + delay_seconds) * 10**6, 0
     with path.open("wb", buffering=1 << 20) as file:
-        file.write(_FILE_HEADER)
+        file.write(FILE_HEADER)
         for burst in bursts:
             time = divmod(start + sent // _BYTES_IN_A_MICROSECOND, 10**6)
             _fill(burst.rows, burst.starts, np.array(time, "<u4").view(np.uint8))

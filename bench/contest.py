@@ -54,7 +54,7 @@ class Contest:
 
 @contextlib.contextmanager
 def contest(rules: Path, peer_rules: Path, folder: Path, rounds: int) -> Iterator[Contest]:
-    weir = Weir(rules, folder)
+    weir = Weir([rules], folder)
     if not shutil.which("suricata"):
         yield Contest(weir, None, folder, rounds)
         return

@@ -170,3 +170,16 @@ UNDECIDED = Flood(
 BACKTRACKING = Flood("Backtracking", _datagrams(_TANGLE), "host.regex_limits")
 CANDIDATES = Flood("Candidates", _datagrams(b"tangle:"), "host.candidates")
 ALERTS = Flood("Alerts", _datagrams(b"noisy!"), "host.alerts")
+
+ALL = (
+    SYNS,
+    WIDE_DISORDER,
+    DEEP_DISORDER,
+    FRAGMENTS,
+    BOMBS,
+    UNFINISHED,
+    UNDECIDED,
+    BACKTRACKING,
+    CANDIDATES,
+    ALERTS,
+)

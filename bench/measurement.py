@@ -24,6 +24,11 @@ class Measurement:
     stats: dict[str, Any] = field(default_factory=dict)
     """Weir's stats.json."""
 
+    @property
+    def busy_seconds(self) -> float:
+        """The CPU time of Weir's NIC and host by their own count, which no start's noise blurs."""
+        return max(float(sum(self.stats["cpu_seconds"].values())), _LEAST_SECONDS)
+
 
 def median_seconds(runs: Sequence[Measurement], *, wall: bool = False) -> float:
     seconds = [run.wall_seconds if wall else run.cpu_seconds for run in runs]

@@ -1,6 +1,5 @@
 """Synthetic captures of TCP flows, with the properties that the sweeps vary."""
 
-import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from bench import pcap
+
 HEADER_BYTES = 54
 LATE_BY = 3
 """A segment that is out of order comes this many segments late."""
 
-_FILE_HEADER = struct.pack("<IHH4I", 0xA1B2C3D4, 2, 4, 0, 0, 65535, 1)
-_START_SECONDS = 1_700_000_000
 _CHUNK_BYTES = 32 << 20
 _SYN, _PUSH, _ACK = 0x02, 0x08, 0x10
 _CLIENTS, _SERVERS = 0x0A000001, 0xC6120001
@@ -65,11 +64,11 @@ class Trace:
 def write_trace(trace: Trace, path: Path) -> Path:
     sent = 0
     with path.open("wb") as file:
-        file.write(_FILE_HEADER)
+        file.write(pcap.FILE_HEADER)
         for frames in _frames(trace):
             for place, rows in enumerate(frames):
                 times = sent + place + len(frames) * np.arange(len(rows))
-                stamps = np.stack([_START_SECONDS + times // 10**6, times % 10**6], axis=1)
+                stamps = np.stack([pcap.START_SECONDS + times // 10**6, times % 10**6], axis=1)
                 rows[:, :8] = stamps.astype("<u4").view(np.uint8)
             sent += len(frames) * len(frames[0])
             file.write(np.hstack(frames).data)
@@ -78,7 +77,7 @@ def write_trace(trace: Trace, path: Path) -> Path:
 
 def write_empty_trace(path: Path) -> Path:
     """It has one frame, since Suricata refuses a capture without any."""
-    path.write_bytes(_FILE_HEADER + struct.pack("<4I", _START_SECONDS, 0, 60, 60) + bytes(60))
+    path.write_bytes(pcap.FILE_HEADER + pcap.RECORD.pack(pcap.START_SECONDS, 0, 60, 60) + bytes(60))
     return path
 
 

@@ -24,8 +24,9 @@ def report_whole_program(contest: Contest, capture: Path) -> None:
             f"{result.gigabits(runs):8.2f}{runs[0].peak_bytes / 1e6:9.0f}{len(runs[0].alerts):13,}"
         )
     print(
-        f"Weir compiled its bundle in {contest.weir.compile_seconds:.2f} s. The host matcher took "
-        f"{host_seconds:.2f} s for {stats['host_packets'] / max(stats['packets'], 1):.1%} of "
+        f"Weir compiled its bundle in {contest.weir.compiling.cpu_seconds:.2f} s. "
+        f"The host matcher took {host_seconds:.2f} s "
+        f"for {stats['host_packets'] / max(stats['packets'], 1):.1%} of "
         f"packets and {stats['host_bytes'] / max(stats['bytes'], 1):.1%} of bytes."
     )
     if contest.suricata:
@@ -41,7 +42,7 @@ def _report_ratios(contest: Contest, result: Result, host_seconds: float) -> Non
         f"Weir is {result.speed_up:.2f}x Suricata, and its host matcher takes "
         f"1/{median_seconds(result.suricata) / max(host_seconds, 1e-6):.1f} of Suricata's CPU.\n"
         f"Of Suricata's load time, compiling takes "
-        f"1/{load_seconds / contest.weir.compile_seconds:.1f} and starting "
+        f"1/{load_seconds / contest.weir.compiling.cpu_seconds:.1f} and starting "
         f"1/{load_seconds / contest.weir.start_seconds:.0f}. "
         f"Memory: {ours.peak_bytes / theirs.peak_bytes:.2f}x."
     )

@@ -52,8 +52,10 @@ def frames_arrived() -> int:
     return next(int(line.split()[2]) for line in lines if line.split()[0] == "far:")
 
 
-def weir(rules: Path, folder: Path, *more: str) -> contextlib.AbstractContextManager[None]:
-    flags: list[str | Path] = ["--ips", "-i", "a", "-i", "b", "-S", rules, "-l", folder]
+def weir(
+    rules: Path, folder: Path, *more: str, ports: tuple[str, str] = ("a", "b")
+) -> contextlib.AbstractContextManager[None]:
+    flags: list[str | Path] = ["--ips", "-i", ports[0], "-i", ports[1], "-S", rules, "-l", folder]
     return _running([PROGRAM, "run", *flags, "-k", "none", *more], b"weir: ready", folder)
 
 
