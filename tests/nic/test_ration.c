@@ -159,7 +159,7 @@ static void failing_closed_keeps_the_backlog_short(void **unused)
     begin(true);
     flood.for_each_step = 2;
     run(3 * SECOND, &calm, &flood);
-    assert_in_range(backlog().nanoseconds, 1, 30 * MILLISECOND);
+    assert_in_range(backlog().nanoseconds, 1, 6 * MILLISECOND);
 }
 
 static void a_lone_sender_may_keep_a_backlog(void **unused)

@@ -7,9 +7,10 @@
 
 /* What one account may have of the ring beyond HOST_BEHIND_BYTES, and of a standing backlog. */
 #define BYTES_FOR_EACH (256u << 10)
-#define TIME_FOR_EACH (10 * MILLISECOND)
+#define TIME_FOR_EACH (2 * MILLISECOND)
 
-/* A shorter backlog is a burst, which the buffers are for. */
+/* Less than this backlog for this long is a burst, which the buffers are for. */
+#define STRAINING_BACKLOG (5 * MILLISECOND)
 #define STANDING_STRAIN (500 * MILLISECOND)
 
 #define LESSER_SHARE 0.5
@@ -17,12 +18,13 @@
 static void follow_backlog(struct ration *ration, struct backlog backlog, uint64_t now)
 {
     uint64_t step = RTE_MIN(now - ration->updated_at, STANDING_STRAIN / 8);
+    uint64_t harmless = ration->is_backlog_standing ? TIME_FOR_EACH / 4 : STRAINING_BACKLOG;
 
     ration->updated_at = now;
     if (backlog.bytes > HOST_RATIONED_BYTES) {
         ration->strain = STANDING_STRAIN;
         ration->was_ring_filled = true;
-    } else if (backlog.nanoseconds > TIME_FOR_EACH / 2) {
+    } else if (backlog.nanoseconds > harmless) {
         ration->strain = RTE_MIN(ration->strain + step, STANDING_STRAIN);
     } else {
         ration->strain -= RTE_MIN(ration->strain, step);
