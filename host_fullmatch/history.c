@@ -12,6 +12,7 @@
 
 struct tag {
     uint64_t last_use; /* 0 while the entry is empty. */
+    uint64_t lap;
     uint32_t flow;
     uint32_t serial;
     uint32_t to;
@@ -47,10 +48,17 @@ static bool is_of_direction(const struct tag *tag, const struct weir_host *heade
     return tag->flow == header->flow && tag->direction == direction_of(header);
 }
 
+/* Differs where a stream has come round to the same positions. The NIC moves a start that is far
+ * behind, to a new place each time. A near one is left out, since a held part has its own. */
+static uint64_t lap_of(const struct weir_host *header)
+{
+    return header->window_to - header->stream_start > INT32_MAX ? header->stream_start + UINT64_C(1)
+                                                                : 0;
+}
+
 static uint32_t first_way(const struct history *history, const struct weir_host *header)
 {
-    uint32_t fibonacci_hash = (2 * header->flow + direction_of(header)) * 0x9e3779b9u;
-    return (fibonacci_hash >> (32 - history->set_bits)) * WAYS;
+    return direction_hash(header, history->set_bits) * WAYS;
 }
 
 void history_prefetch(const struct history *history, const struct weir_host *header)
@@ -78,7 +86,8 @@ uint32_t history_find(const struct history *history, const struct weir_host *hea
     uint32_t entry = entry_for(history, header);
     const struct tag *tag = &history->tags[entry];
     uint32_t length = tag->to - header->window_from;
-    if (!is_of_direction(tag, header) || tag->serial != header->flow_serial || length > tag->length)
+    if (!is_of_direction(tag, header) || tag->serial != header->flow_serial ||
+        tag->lap != lap_of(header) || length > tag->length)
         length = 0;
     *bytes = history->bytes[entry] + tag->length - length;
     return length;
@@ -91,6 +100,7 @@ void history_keep(struct history *history, const struct weir_host *header, const
     uint32_t kept = RTE_MIN(length, WEIR_WINDOW_BYTES);
     history->tags[entry] = (struct tag){
         .last_use = ++history->uses,
+        .lap = lap_of(header),
         .flow = header->flow,
         .serial = header->flow_serial,
         .to = header->window_to,

@@ -48,6 +48,18 @@ static inline unsigned direction_of(const struct weir_host *header)
     return (header->facts & WEIR_FACT_TO_CLIENT) != 0;
 }
 
+static inline uint32_t direction_number(const struct weir_host *header)
+{
+    return 2 * header->flow + direction_of(header);
+}
+
+/* Which of 2^bits places a cache has for the header's flow and direction. */
+static inline uint32_t direction_hash(const struct weir_host *header, uint32_t bits)
+{
+    const uint32_t golden_ratio = 0x9e3779b9u;
+    return direction_number(header) * golden_ratio >> (32 - bits);
+}
+
 /* A DB_PROTOCOL_*; IP for all that no rule can name. */
 uint32_t suspect_protocol(const struct suspect *suspect);
 

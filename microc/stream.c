@@ -11,6 +11,9 @@
 /* Anchors follow the edge at this distance, so that they never seem to be ahead of it. */
 #define FURTHEST_ANCHOR 0xc0000000u
 
+/* It is odd, so the host can tell the laps of a stream apart by where they seem to start. */
+#define ANCHOR_STEP (LONGEST_GAP + 1)
+
 #define PAYLOAD_VIEWS (WEIR_VIEW_PACKET | WEIR_VIEW_SEGMENT)
 
 void weir_stream_open(weir_job_ptr job, weir_side_ptr side, uint32_t start)
@@ -140,7 +143,7 @@ static void move_edge(weir_side_ptr side, uint32_t to)
     if ((side->edge ^ to) >= LONGEST_GAP)
         for (i = 0; i < WEIR_ANCHORS; i++)
             if (to - side->anchors[i] > FURTHEST_ANCHOR)
-                side->anchors[i] = to - FURTHEST_ANCHOR;
+                side->anchors[i] += ANCHOR_STEP;
     side->edge = to;
     side->high = WEIR_LATER(side->high, to);
 }
