@@ -150,6 +150,21 @@ static void probe_payload_from_each_start(weir_job_ptr job, group_ptr group)
     }
 }
 
+/* Bytes need no look if every window that has one of them spills. So a direction that keeps on
+ * spilling is left to the host for a while, on a platform that asks for it. */
+static void filter_bytes(weir_job_ptr job, group_ptr group)
+{
+    const int may_rest = WEIR_WITH_ARMING && WEIR_UNFILTERED_BYTES;
+    uint32_t until = job->watch->spill_until;
+
+    if (may_rest && WEIR_BEFORE(job->to + WEIR_WINDOW_BYTES, until))
+        return;
+    probe_payload_from_each_start(job, group);
+    find_literals(job, group);
+    if (may_rest && WEIR_BEFORE(job->to, until) && job->watch->spill_until != until)
+        job->watch->spill_until += WEIR_UNFILTERED_BYTES;
+}
+
 static uint32_t open_gates(weir_job_ptr job)
 {
     weir_flow_ptr flow = job->flow;
@@ -232,9 +247,7 @@ void weir_examine(weir_job_ptr job, uint32_t views)
     }
     begin_pass(job, views);
     probe_header(job, group);
-    if (job->from != job->to) {
-        probe_payload_from_each_start(job, group);
-        find_literals(job, group);
-    }
+    if (job->from != job->to)
+        filter_bytes(job, group);
     judge_armed(job);
 }

@@ -38,6 +38,9 @@
  * If one thread owns the engine, it may spare most packets the hash and the bucket:
  *   uint32_t weir_frame_likely_flow(frame)          any handle that is in use, or 0
  *
+ * If the filter runs on the host's processors, it may leave a direction that spills to the host
+ * alone: WEIR_UNFILTERED_BYTES    for this many bytes
+ *
  * It may compare flow keys in a way of its own, with weir_keys_differ(a, b).
  */
 #ifndef WEIR_MICROC_PLATFORM_H
@@ -52,6 +55,10 @@
 
 #ifndef weir_frame_likely_flow
 #define weir_frame_likely_flow(frame) 0u
+#endif
+
+#ifndef WEIR_UNFILTERED_BYTES
+#define WEIR_UNFILTERED_BYTES 0u
 #endif
 
 #ifndef weir_keys_differ

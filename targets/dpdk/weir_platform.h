@@ -9,6 +9,7 @@
 #define WEIR_LANES 12
 #define WEIR_PIECE 4096u
 #define WEIR_PATIENCE 0
+#define WEIR_UNFILTERED_BYTES 32768u
 
 struct weir_frame {
     uint8_t *bytes; /* Written only for a fetch. */
