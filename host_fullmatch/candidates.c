@@ -2,6 +2,9 @@
 
 #include "host_fullmatch/views.h"
 
+/* A shorter window is scanned again in less time than its memory takes to fetch. */
+#define LEAST_RECALLED_BYTES 512u
+
 static void add_rules(struct inspector *inspector, struct weir_span rules)
 {
     rule_set_add(inspector->kit.candidates, inspector->db, rules, &inspector->now.traits);
@@ -50,7 +53,8 @@ static struct scan scan_of(const struct inspector *inspector, const uint8_t *byt
     };
 }
 
-static void scan_window(struct inspector *inspector, const struct db_group *group)
+/* Whether the recall has taken part. */
+static bool scan_window(struct inspector *inspector, const struct db_group *group)
 {
     const struct suspect *suspect = inspector->now.suspect;
     const struct weir_host *header = &suspect->header;
@@ -64,10 +68,16 @@ static void scan_window(struct inspector *inspector, const struct db_group *grou
     if (window_ends_with_payload(suspect, window))
         origins[count++] = window.length - header->payload_length;
     const struct scan scan = scan_of(inspector, window.bytes, window.length, origins, count);
-    recall_scan(inspector->kit.recall, inspector->bank->lexicon, group->scanner, suspect, &scan);
+    const struct lexicon *lexicon = inspector->bank->lexicon;
+    if (window.length < LEAST_RECALLED_BYTES) {
+        scanners_scan(lexicon, group->scanner, &scan);
+        return false;
+    }
+    recall_scan(inspector->kit.recall, lexicon, group->scanner, suspect, &scan);
+    return true;
 }
 
-void candidates_find(struct inspector *inspector)
+struct recall *candidates_find(struct inspector *inspector)
 {
     const struct suspect *suspect = inspector->now.suspect;
     const struct weir_host *header = &suspect->header;
@@ -78,13 +88,16 @@ void candidates_find(struct inspector *inspector)
     add_endpoint(inspector, group, &suspect->destination);
 
     uint32_t views = suspect->views & ~WEIR_VIEW_PROTOCOL;
-    if (views & WEIR_VIEW_STREAM) {
-        scan_window(inspector, group);
-        if (views == WEIR_VIEW_STREAM || window_ends_with_payload(suspect, inspector->now.window))
-            return;
+    bool has_window = views & WEIR_VIEW_STREAM;
+    bool window_has_all = has_window && (views == WEIR_VIEW_STREAM ||
+                                         window_ends_with_payload(suspect, inspector->now.window));
+    /* This comes first, since a scan takes a literal's rules for added if its first one is. */
+    if (!window_has_all) {
+        const int64_t origin = 0;
+        const struct scan scan = scan_of(inspector, suspect->frame + header->payload_offset,
+                                         header->payload_length, &origin, 1);
+        scanners_scan(inspector->bank->lexicon, group->scanner, &scan);
     }
-    const int64_t origin = 0;
-    const struct scan scan = scan_of(inspector, suspect->frame + header->payload_offset,
-                                     header->payload_length, &origin, 1);
-    scanners_scan(inspector->bank->lexicon, group->scanner, &scan);
+    return has_window && scan_window(inspector, group) && window_has_all ? inspector->kit.recall
+                                                                         : NULL;
 }

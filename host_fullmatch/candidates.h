@@ -4,7 +4,8 @@
 
 #include "host_fullmatch/inspection.h"
 
-/* Adds them to the inspector's candidates. */
-void candidates_find(struct inspector *inspector);
+/* Adds them to the inspector's candidates. Returns the recall, if its scan of the window has
+ * covered all that they will search, or else NULL. */
+struct recall *candidates_find(struct inspector *inspector);
 
 #endif

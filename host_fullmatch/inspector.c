@@ -88,12 +88,13 @@ uint32_t inspector_services(const struct inspector *inspector)
 }
 
 static bool payload_matches(struct inspector *inspector, const struct db_rule *rule,
-                            struct findings *findings)
+                            const struct recall *recall, struct findings *findings)
 {
     const struct inspection *now = &inspector->now;
     unsigned direction = direction_of(&now->suspect->header);
     views_search(&inspector->search, rule, now->suspect, now->window,
-                 now->flow ? now->flow->spent[direction] : NULL, findings);
+                 now->flow ? now->flow->spent[direction] : NULL,
+                 recall ? recall_whereabouts(recall, rule - inspector->db->rule) : NULL, findings);
     inspector->counters->searches += findings->searches;
     inspector->counters->search_limits += findings->gave_up;
     if (findings->gave_up && findings->match_count == 0)
@@ -133,14 +134,15 @@ static bool is_first_match(struct inspector *inspector, const struct db_rule *ru
     return true;
 }
 
-static void try_raw_rule(struct inspector *inspector, const struct db_rule *rule)
+static void try_raw_rule(struct inspector *inspector, const struct db_rule *rule,
+                         const struct recall *recall)
 {
     struct findings findings;
     findings.match_count = 0;
     inspector->counters->candidates++;
     if (rule->views & inspector->now.suspect->views && inspection_concerns(inspector, rule) &&
         inspection_allows(inspector, rule) &&
-        (rule->program.steps.count == 0 || payload_matches(inspector, rule, &findings)) &&
+        (rule->program.steps.count == 0 || payload_matches(inspector, rule, recall, &findings)) &&
         inspection_test_buffers(inspector, rule) == FINDING_MATCH &&
         is_first_match(inspector, rule)) {
         spend(inspector, rule, &findings);
@@ -148,7 +150,8 @@ static void try_raw_rule(struct inspector *inspector, const struct db_rule *rule
     }
 }
 
-static void try_raw_rules(struct inspector *inspector)
+/* `recall` is NULL unless it knows where their literals lie. */
+static void try_raw_rules(struct inspector *inspector, const struct recall *recall)
 {
     const struct db_image *db = inspector->db;
     const struct db_rule *rules[RULES_AT_ONCE];
@@ -163,8 +166,15 @@ static void try_raw_rules(struct inspector *inspector)
         }
         search_prefetch(db, programs, count);
         for (uint32_t i = 0; i < count; i++)
-            try_raw_rule(inspector, rules[i]);
+            try_raw_rule(inspector, rules[i], recall);
     }
+}
+
+static bool has_rules_off(const struct inspector *inspector)
+{
+    return inspector->policy &&
+           inspector->policy->sets_with_rules_off >> inspector->now.suspect->header.rule_set % 32 &
+               1;
 }
 
 void inspector_begin(struct inspector *inspector, struct suspect *suspect, struct window window)
@@ -183,8 +193,11 @@ void inspector_begin(struct inspector *inspector, struct suspect *suspect, struc
     if (!(suspect->views & ~WEIR_VIEW_PROTOCOL))
         return;
     buffers_select(inspector->kit.buffers, suspect, NULL, NULL, 0);
-    candidates_find(inspector);
-    try_raw_rules(inspector);
+    struct recall *recall = candidates_find(inspector);
+    uint64_t limits = inspector->counters->search_limits;
+    try_raw_rules(inspector, recall);
+    if (recall && inspector->counters->search_limits == limits && !has_rules_off(inspector))
+        recall_settle(recall, suspect);
 }
 
 void inspector_finish(struct inspector *inspector)

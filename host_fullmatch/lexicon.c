@@ -282,7 +282,8 @@ struct lexicon *lexicon_open(const struct db_image *db)
             size += tables_size(&volume->shelves[j]);
     }
     lexicon->tables = allocate_tables(size);
-    if (lexicon->tables && fill_shelves(lexicon))
+    lexicon->footings = footings_find(db);
+    if (lexicon->tables && lexicon->footings && fill_shelves(lexicon))
         return lexicon;
     lexicon_close(lexicon);
     return NULL;
@@ -290,7 +291,9 @@ struct lexicon *lexicon_open(const struct db_image *db)
 
 void lexicon_close(struct lexicon *lexicon)
 {
-    if (lexicon)
-        free(lexicon->tables);
+    if (!lexicon)
+        return;
+    free(lexicon->footings);
+    free(lexicon->tables);
     free(lexicon);
 }

@@ -5,6 +5,7 @@
 
 #include "host_fullmatch/bloom.h"
 #include "host_fullmatch/database.h"
+#include "host_fullmatch/footings.h"
 #include "host_fullmatch/glimpses.h"
 #include "host_fullmatch/nibbles.h"
 #include "host_fullmatch/pattern.h"
@@ -73,6 +74,7 @@ struct volume {
 struct lexicon {
     const struct db_image *db;
     void *tables; /* Of all shelves. */
+    struct footing *footings;
     struct volume volumes[];
 };
 

@@ -44,18 +44,21 @@ static inline bool ref_fits(const struct db_rule_ref *ref, const struct flow_tra
             traits->ports[1] - ref->low_port <= more_ports);
 }
 
+static inline void rule_set_add_one(struct rule_set *set, const struct db_image *db, uint32_t rule)
+{
+    uint32_t word = rule / 64;
+    PREFETCH(&db->rule[rule]);
+    set->words[word] |= UINT64_C(1) << rule % 64;
+    set->summaries[word / 64] |= UINT64_C(1) << word % 64;
+}
+
 /* Adds those of the rules that can match in such a flow. */
 static inline void rule_set_add(struct rule_set *set, const struct db_image *db,
                                 struct weir_span rules, const struct flow_traits *traits)
 {
-    DB_EACH (ref, db, rule_ref, rules) {
-        if (ref_fits(ref, traits)) {
-            uint32_t word = ref->rule / 64;
-            PREFETCH(&db->rule[ref->rule]);
-            set->words[word] |= UINT64_C(1) << ref->rule % 64;
-            set->summaries[word / 64] |= UINT64_C(1) << word % 64;
-        }
-    }
+    DB_EACH (ref, db, rule_ref, rules)
+        if (ref_fits(ref, traits))
+            rule_set_add_one(set, db, ref->rule);
 }
 
 static inline bool rule_set_has(const struct rule_set *set, uint32_t rule)

@@ -74,16 +74,27 @@ static bool may_fit(const struct entry *entry, const struct scan *scan)
            ref_fits(&any, scan->traits);
 }
 
-static void note(const struct db_image *db, const struct scan *scan, const struct entry *entry,
-                 uint32_t last_start)
+/* False if there is no room for it. */
+static bool note(struct finds *finds, struct find new)
 {
-    struct finds *finds = scan->finds;
-    if (finds && finds->count <= MOST_FINDS && finds->count++ < MOST_FINDS)
-        finds->all[finds->count - 1] =
-            (struct find){db->literal[entry->literal].rules, scan->position + last_start};
+    for (struct find *find = finds->all; find < finds->all + finds->count; find++) {
+        if (find->rules.first == new.rules.first) {
+            find->first = (int32_t)(new.first - find->first) < 0 ? new.first : find->first;
+            find->last = (int32_t)(new.last - find->last) > 0 ? new.last : find->last;
+            return true;
+        }
+    }
+    if (finds->count == MOST_FINDS) {
+        finds->overflowed = true;
+        return false;
+    }
+    finds->all[finds->count++] = new;
+    return true;
 }
 
-static bool confirm(const struct db_image *db, const struct scan *scan, struct sighting sighting)
+/* If it is `sought_further`, its later occurrences will be sighted too. */
+static bool confirm(const struct db_image *db, const struct scan *scan, struct sighting sighting,
+                    bool sought_further)
 {
     const struct db_literal *literal = &db->literal[sighting.entry->literal];
     uint32_t first = sighting.first - sighting.entry->key_at;
@@ -93,6 +104,10 @@ static bool confirm(const struct db_image *db, const struct scan *scan, struct s
         scan->length > literal->most_size ||
         (pattern.length > CHECKED_BYTES && !pattern_is_at(&pattern, scan->bytes + first)))
         return false;
+    const struct find find = {literal->rules, scan->position + first,
+                              scan->position + (sought_further ? last : scan->length - 1)};
+    if (scan->finds && note(scan->finds, find))
+        return true;
     /* A rule has one literal, so if a rule of this one is there, all are. */
     if (!rule_set_has(scan->found, db->rule_ref[literal->rules.first].rule))
         rule_set_add(scan->found, db, literal->rules, scan->traits);
@@ -127,9 +142,7 @@ static void follow_sightings(struct reading *reading)
         __builtin_prefetch(db->rule_ref + literal->rules.first);
     }
     for (uint32_t i = 0; i < count; i++)
-        if (confirm(db, reading->scan, sightings[i]))
-            note(db, reading->scan, sightings[i].entry,
-                 sightings[i].last - sightings[i].entry->key_at);
+        confirm(db, reading->scan, sightings[i], true);
     reading->sighting_count = 0;
 }
 
@@ -206,11 +219,9 @@ static uint32_t try_few(const struct reading *reading, const struct shelf *shelf
     for (uint32_t rest = sought & matches; rest; rest &= rest - 1) {
         const struct entry *entry = &shelf->entries[__builtin_ctz(rest)];
         bool fits = may_fit(entry, reading->scan);
-        bool is_found = fits && is_checked(reading, entry, first) &&
-                        confirm(reading->db, reading->scan, (struct sighting){entry, first, last});
-        /* It is sought no further, so it may be anywhere after this too. */
-        if (is_found)
-            note(reading->db, reading->scan, entry, reading->scan->length - 1);
+        bool is_found =
+            fits && is_checked(reading, entry, first) &&
+            confirm(reading->db, reading->scan, (struct sighting){entry, first, last}, false);
         if (is_found || !fits)
             sought &= ~(rest & -rest);
     }

@@ -5,15 +5,17 @@
 #include "host_fullmatch/lexicon.h"
 #include "host_fullmatch/rule_set.h"
 
-#define MOST_FINDS 80u
+#define MOST_FINDS 64u
 
 struct find {
     struct weir_span rules; /* Of a literal, */
-    uint32_t position;      /* which starts here or earlier. */
+    uint32_t first;         /* which starts nowhere but from here */
+    uint32_t last;          /* to here. */
 };
 
 struct finds {
-    uint32_t count; /* More than MOST_FINDS if some are left out. */
+    uint32_t count;
+    bool overflowed; /* Some literals are left out. */
     struct find all[MOST_FINDS];
 };
 
@@ -25,7 +27,7 @@ struct scan {
     const int64_t *origins;
     uint32_t origin_count;
     struct rule_set *found;
-    struct finds *finds; /* May be NULL. Gets at least the last occurrence of each literal. */
+    struct finds *finds; /* May be NULL. The rules of the literals that it takes are not added. */
     uint32_t position;   /* Of `bytes`, in the terms of `finds`. */
 };
 

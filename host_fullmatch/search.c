@@ -201,15 +201,17 @@ void search_select_program(struct search *search, const struct db_program *progr
     search->key_step = program->key_step;
     search->spent = NULL;
     search->wants_last_key = false;
+    search->whereabouts = NULL;
 }
 
 void search_select(struct search *search, const struct db_rule *rule, const struct spent *spent,
-                   bool wants_last_key)
+                   bool wants_last_key, const struct whereabouts *whereabouts)
 {
     search_select_program(search, &rule->program);
     search->rule = spent ? rule_identity(search->db, rule) : 0;
     search->spent = spent;
     search->wants_last_key = wants_last_key;
+    search->whereabouts = whereabouts;
 }
 
 int64_t search_run(struct search *search, struct buffer buffer)

@@ -22,6 +22,13 @@ struct memo {
     int64_t fruitful; /* One from which the rest matched, or that a negation forbids; or -1. */
 };
 
+/* The stream positions between which a content step starts, in any match that is wanted. */
+struct whereabouts {
+    uint32_t step;
+    uint32_t first;
+    uint32_t last;
+};
+
 struct search {
     const struct db_image *db;
     struct regexes *regexes;
@@ -33,6 +40,7 @@ struct search {
     const struct spent *spent;
     uint64_t rule; /* Its identity, if something is spent. */
     bool wants_last_key;
+    const struct whereabouts *whereabouts; /* May be NULL. */
 
     int64_t last_key;
     int64_t budget; /* Negative once the search has given up. */
@@ -46,7 +54,7 @@ void search_prefetch(const struct db_image *db, const struct db_program *const *
 
 /* Selects the rule for the next runs. Unless `wants_last_key`, they stop at the first match. */
 void search_select(struct search *search, const struct db_rule *rule, const struct spent *spent,
-                   bool wants_last_key);
+                   bool wants_last_key, const struct whereabouts *whereabouts);
 
 /* Selects tests that stop at their first match, and for which nothing is spent. */
 void search_select_program(struct search *search, const struct db_program *program);

@@ -103,10 +103,11 @@ static void search_views(struct search *search, const struct db_rule *rule,
 }
 
 void views_search(struct search *search, const struct db_rule *rule, const struct suspect *suspect,
-                  struct window window, const struct spent *spent, struct findings *findings)
+                  struct window window, const struct spent *spent,
+                  const struct whereabouts *whereabouts, struct findings *findings)
 {
     bool in_stream = matches_in_stream(rule, suspect);
-    search_select(search, rule, in_stream ? spent : NULL, in_stream);
+    search_select(search, rule, in_stream ? spent : NULL, in_stream, whereabouts);
     search_views(search, rule, suspect, window, rule->views & suspect->views, findings);
 }
 

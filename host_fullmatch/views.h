@@ -33,9 +33,11 @@ static inline bool matches_in_stream(const struct db_rule *rule, const struct su
 /* Gives the distinct positions of the stream that anchored rules count from, and their number. */
 uint32_t views_anchors(const struct weir_host *header, uint32_t anchors[MOST_ANCHORS]);
 
-/* Runs the payload tests of a rule that has some. `spent` is that of the suspect's direction. */
+/* Runs the payload tests of a rule that has some. `spent` is that of the suspect's direction.
+ * `whereabouts` may be NULL. */
 void views_search(struct search *search, const struct db_rule *rule, const struct suspect *suspect,
-                  struct window window, const struct spent *spent, struct findings *findings);
+                  struct window window, const struct spent *spent,
+                  const struct whereabouts *whereabouts, struct findings *findings);
 
 /* The same for a protocol rule, which may use an occurrence any number of times. */
 void views_search_again(struct search *search, const struct db_rule *rule,

@@ -29,6 +29,12 @@ bool run_content(struct search *search, const struct db_step *step, int64_t curs
     from = RTE_MAX(from, buffer->first);
     if (content->ends_with)
         from = RTE_MAX(from, buffer->end - length);
+    const struct whereabouts *known = search->whereabouts;
+    if (known && step == search->steps + known->step) {
+        uint32_t end = buffer->origin + buffer->end;
+        from = RTE_MAX(from, buffer->end + (int32_t)(known->first - end));
+        to = RTE_MIN(to, buffer->end + (int32_t)(known->last - end) + length);
+    }
 
     if (to - from < length)
         return step->negated && search_rest(search, step, cursor);

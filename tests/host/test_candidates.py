@@ -6,7 +6,11 @@ import re
 
 import pytest
 
+from dfa_compiler.host.policy import RuleClasses
+from dfa_compiler.inspection import Fact, View
+from tests.host.host import database
 from tests.host.messages import Stream, lone
+from tests.streams.seeds import seeds
 from tests.support.frames import UDP, Packet
 
 ALPHABET = b"abAB\0 @`"
@@ -57,34 +61,115 @@ def test_random_literals_are_found_wherever_they_match(host, count, where):
         assert sids == [n for n, (_, regex, _) in enumerate(rules, 1) if regex.search(payload)]
 
 
-@pytest.mark.parametrize("count", [6, 60])
+def _compare_with_whole_searches(host, rules, segments):
+    """Returns the number of alerts. The second stream meets a reload before each segment, so
+    nothing is recalled, and its bytes are released from the store, so no find bounds a search."""
+    image = database(*rules)
+    host.go_live(*rules)
+
+    def alerts(stream, is_afresh):
+        for number, segment in enumerate(segments):
+            if number % 50 == 49:
+                stream.turn()
+            if is_afresh:
+                host.reload(image=image)
+            suspect = stream.segment(b"", segment) if is_afresh else stream.segment(segment)
+            yield host.sids(suspect.but(views=View.STREAM | View.PACKET), stream)
+
+    recalled = list(alerts(Stream(1), is_afresh=False))
+    assert recalled == list(alerts(Stream(2), is_afresh=True))
+    return sum(map(len, recalled))
+
+
+@pytest.mark.parametrize("count", [6, 60, 200])
 def test_recalled_literals_give_the_alerts_of_a_whole_scan(host, count):
-    """Nothing is recalled for the second stream, whose segments are a second apart."""
     chance = random.Random(count)
     texts = [chance.randbytes(chance.choice([2, 3, 5, 9, 40, 90])) for _ in range(count)]
     endings = [' content:"!"; distance:0;', ' content:"!";', " endswith;", " depth:3000;", ""]
-    host.load(
-        *(
-            f'alert tcp any any -> any any (content:"|{text.hex(" ")}|"; fast_pattern;{ending})'
-            for text, ending in zip(texts, itertools.cycle(endings))
-        )
-    )
+    rules = [
+        f'content:"|{text.hex(" ")}|"; fast_pattern;{ending}'
+        for text, ending in zip(texts, itertools.cycle(endings))
+    ]
     segments = []
     for _ in range(200):
         text = chance.choice([*texts, b"!" * len(texts), b"ab" * 400]) * chance.choice([1, 1, 1, 9])
         cut = chance.randrange(len(text))
         filler = b"-" * chance.choice([0, 30, 1200]) + b"!" * (chance.random() < 0.2)
         segments += filter(None, [filler + text[:cut], text[cut:]])
+    segments.insert(100, b"".join(texts))
+    assert _compare_with_whole_searches(host, rules, segments) > 50
 
-    def alerts(stream, pause):
-        for number, segment in enumerate(segments):
-            if number % 50 == 49:
-                stream.turn()
-            yield host.sids(stream.segment(segment), stream, seconds=number * pause)
 
-    recalled = list(alerts(Stream(1), pause=0))
-    assert recalled == list(alerts(Stream(2), pause=1))
-    assert sum(map(len, recalled)) > 50
+def _random_chain(chance, words):
+    options = []
+    for place in range(chance.choice([1, 2, 2, 3])):
+        word = chance.choice(words)
+        negation = "!" if place and chance.random() < 0.1 else ""
+        options.append(f'content:{negation}"{word}";' + " nocase;" * (chance.random() < 0.3))
+        if place and chance.random() < 0.9:
+            options[-1] += f" distance:{chance.choice([0, 0, 1, 7, -5, -60])};"
+            if chance.random() < 0.8:
+                options[-1] += f" within:{len(word) + chance.choice([0, 1, 7, 60, 300])};"
+    if "!" not in options[marked := chance.randrange(len(options))]:
+        options[marked] += " fast_pattern;"
+    return " ".join(options)
+
+
+@pytest.mark.parametrize("count", [8, 80])
+@pytest.mark.parametrize("seed", seeds(3))
+def test_searches_around_the_finds_give_the_alerts_of_whole_searches(host, seed, count):
+    chance = random.Random(seed)
+    lengths = chance.choices([2, 3, 4, 6, 9, 50], k=count // 2)
+    words = ["".join(chance.choices("abcAB%", k=length)) for length in lengths] + ["b" * 9]
+    rules = [_random_chain(chance, words) for _ in range(count)]
+    text = ""
+    while len(text) < 30_000:
+        for word in re.findall('"(.*?)"', chance.choice(rules)):
+            text += chance.choice([word, word, word.upper()]) + "-" * chance.choice(
+                [0, 0, 1, 7, 60]
+            )
+        text += chance.choice("--b") * chance.choice([0, 100, 900])
+    segments = []
+    while text:
+        length = chance.choice([1, 2, 9, 60, 1400])
+        segments.append(text[:length].encode())
+        text = text[length:]
+    assert _compare_with_whole_searches(host, rules, segments) > 10
+
+
+FILLER = b"-" * 600
+
+
+@pytest.mark.parametrize("others", [0, 20], ids=["few", "many"])
+def test_a_match_may_end_with_the_first_new_byte_and_then_is_not_sought_again(host, others):
+    host.load(
+        'content:"needle"; content:"eye"; distance:2; within:5;',
+        *(f'content:"other {number}";' for number in range(others)),
+    )
+    stream = Stream()
+    assert host.sids(stream.segment(FILLER + b"needle....ey"), stream) == []
+    assert host.sids(stream.segment(b"e"), stream) == [1]
+    assert host.sids(stream.segment(FILLER), stream) == []
+    searches = host.counter("searches")
+    assert host.sids(stream.segment(b"."), stream) == []
+    assert host.counter("searches") == searches
+
+
+@pytest.mark.parametrize("obstacle", ["flowbit", "fact", "policy", "size"])
+def test_old_bytes_are_searched_for_a_rule_that_they_have_not_met(host, obstacle):
+    condition = {"flowbit": "flowbits:isset,a;", "size": "stream_size:client,>,9;"}
+    host.load(
+        f'flow:established; content:"needle"; {condition.get(obstacle, "")}',
+        'content:"opener"; flowbits:set,a; flowbits:noalert;',
+    )
+    host.set_policy([RuleClasses(1, 0, off_in=obstacle == "policy")])
+    stream = Stream()
+    first = stream.segment(b"needle" + FILLER)
+    if obstacle == "fact":
+        first.facts &= ~Fact.ESTABLISHED
+    assert host.sids(first, stream) == []
+    host.set_policy()
+    assert host.sids(stream.segment(b"opener").but(client_size=10), stream) == [1]
 
 
 @pytest.mark.parametrize(
