@@ -11,6 +11,9 @@ bool growing_reserve(struct session *session, struct growing *growing, uint32_t 
         return true;
 
     uint64_t capacity = growing->capacity ? 2 * (uint64_t)growing->capacity : SMALLEST_CAPACITY;
+    /* Most that grow so far are bodies, which stop there. */
+    if (capacity > BODY_LIMIT && needed <= BODY_LIMIT)
+        capacity = BODY_LIMIT;
     if (capacity < needed)
         capacity = needed;
     uint8_t *data =

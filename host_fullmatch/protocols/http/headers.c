@@ -3,6 +3,7 @@
 #include <rte_common.h>
 
 #define USUAL_COUNT 16u
+#define SHORT_LINE 16u
 
 /* An unknown name is compared with only so many before it, which keeps the time linear. */
 #define COMPARED_NAMES 128u
@@ -133,12 +134,18 @@ static struct header *find_earlier(const struct headers *headers, const struct h
     return NULL;
 }
 
+/* A head is kept until the next, so a short one should not hold the room of a usual one. */
+static uint32_t likely_count(const struct headers *headers)
+{
+    return RTE_MIN(headers->raw.length / SHORT_LINE + 1, USUAL_COUNT);
+}
+
 static bool add_header(struct parsing *parsing, struct header header)
 {
     struct headers *headers = parsing->headers;
 
     if (!headers->list || headers->count == headers->capacity) {
-        uint32_t capacity = RTE_MAX(2 * headers->capacity, USUAL_COUNT);
+        uint32_t capacity = RTE_MAX(2 * headers->capacity, likely_count(headers));
         struct header *list =
             session_resize(parsing->session, headers->list, capacity * sizeof(*list));
         if (!list)

@@ -133,9 +133,8 @@ void finish_head(struct reading *reading)
     if (message_status(reading_message(reading)) / 100 == 4)
         excuse_request_body(reading);
     reading->reader->place = place_after_head(reading);
-    /* They are seldom needed again, and the next head can use their memory while it is cached. */
     if (reading->reader->place == BETWEEN_MESSAGES)
-        message_forget_built(reading->session, reading_message(reading));
+        reading_forget_built(reading);
 }
 
 void finish_trailers(struct reading *reading)

@@ -19,6 +19,10 @@ struct bytes reading_extend_line(struct reading *reading, struct bytes piece);
 struct bytes reading_line(struct reading *reading);
 
 void reading_add_to_body(struct reading *reading, struct bytes bytes);
+
+/* They are seldom needed after a message, and the next can use their memory while it is cached. */
+void reading_forget_built(struct reading *reading);
+
 void reading_finish_body(struct reading *reading);
 void reading_finish_message(struct reading *reading);
 bool ends_line(struct bytes bytes);

@@ -79,8 +79,15 @@ void reading_finish_body(struct reading *reading)
         body_finish(reading->reader->exchange, reading->direction);
 }
 
+void reading_forget_built(struct reading *reading)
+{
+    if (reading->reader->exchange)
+        message_forget_built(reading->session, reading_message(reading));
+}
+
 void reading_finish_message(struct reading *reading)
 {
     reading_finish_body(reading);
+    reading_forget_built(reading);
     reading->reader->place = BETWEEN_MESSAGES;
 }
