@@ -1,5 +1,6 @@
 #include "host_fullmatch/buffers.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,6 +27,8 @@ struct buffers {
     struct transaction *transaction;
     unsigned direction;
     uint64_t selection;
+    uint64_t asked_for; /* A bit for each WEIR_BUFFER_*, in this selection. */
+    uint64_t absent;
     struct cache caches[];
 };
 
@@ -58,6 +61,7 @@ void buffers_select(struct buffers *buffers, struct suspect *suspect, const stru
     buffers->transaction = transaction;
     buffers->direction = direction;
     buffers->selection++;
+    buffers->asked_for = buffers->absent = 0;
 }
 
 static bool get_plain(const struct buffers *buffers, uint32_t buffer, uint32_t index,
@@ -72,6 +76,23 @@ static bool get_plain(const struct buffers *buffers, uint32_t buffer, uint32_t i
         value->data = (const uint8_t *)"";
     /* As in Suricata, an empty body is no body. */
     return value->length > 0 || !buffer_is_body(buffer);
+}
+
+bool buffers_lack_any(struct buffers *buffers, struct weir_span tests)
+{
+    static_assert(DB_BUFFERS <= 64, "each buffer has a bit");
+    DB_EACH (test, buffers->db, buffer_test, tests) {
+        const struct db_source *source = &buffers->db->source[test->source];
+        uint64_t bit = UINT64_C(1) << source->buffer;
+        struct bytes value;
+        if (!(buffers->asked_for & bit) && !source->changes &&
+            !get_plain(buffers, source->buffer, 0, &value))
+            buffers->absent |= bit;
+        buffers->asked_for |= bit;
+        if (buffers->absent & bit)
+            return true;
+    }
+    return false;
 }
 
 static bool make_room(struct cache *cache, size_t bytes)

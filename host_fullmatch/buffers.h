@@ -19,6 +19,9 @@ void buffers_select(struct buffers *buffers, struct suspect *suspect, const stru
 /* A value of a `db_source`, or false if there are no more. `index` must count up from 0. */
 bool buffers_get(struct buffers *buffers, uint32_t source, uint32_t index, struct bytes *value);
 
+/* Whether one of a rule's tests reads a buffer that only a later announcement could bring. */
+bool buffers_lack_any(struct buffers *buffers, struct weir_span tests);
+
 static inline bool buffer_is_body(uint32_t buffer)
 {
     return buffer == WEIR_BUFFER_HTTP_REQUEST_BODY || buffer == WEIR_BUFFER_HTTP_RESPONSE_BODY ||

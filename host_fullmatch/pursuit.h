@@ -21,6 +21,7 @@ struct pursuit {
     uint32_t bank;    /* The serial of the one that numbers the leads. */
     uint32_t reached; /* The highest stage so far. */
     uint32_t file;    /* The transaction's `files_begun`, as last seen. */
+    bool has_put_off; /* Candidates were given no lead, so the next announcement looks again. */
     /* How much of each there was when they were last inspected. */
     uint32_t body_length;
     uint32_t file_length;

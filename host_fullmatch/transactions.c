@@ -8,6 +8,7 @@
 #include "host_fullmatch/views.h"
 #include "p4src/constants.h"
 
+/* Beyond so many, it is cheaper to scan a head again than to keep the rules that wait. */
 #define FIRST_LEADS 8
 
 /* Each inspection of a body reads it from its start. A tap can wait for many new bytes. Inline
@@ -27,6 +28,7 @@ struct announcement {
     bool bodies_are_due;
     bool body_goes_on;
     bool meets_new_rules; /* They have yet to see the stages that it has reached. */
+    bool finds_put_off;
 };
 
 static size_t pursuit_size(uint32_t capacity)
@@ -145,9 +147,10 @@ static void scan_stage(struct inspector *inspector, const struct announcement *n
 static void find_candidates(struct inspector *inspector, const struct announcement *news)
 {
     uint32_t reached = news->pursuit->reached;
-    uint32_t last = news->meets_new_rules ? RTE_MAX(reached, news->stage) : news->stage;
+    bool starts_over = news->meets_new_rules || news->finds_put_off;
+    uint32_t last = starts_over ? RTE_MAX(reached, news->stage) : news->stage;
     /* An early stage that comes again has new contents: a second hello, or trailers. */
-    if (news->meets_new_rules || (news->stage <= reached && news->stage < WEIR_STAGE_GROWING))
+    if (starts_over || (news->stage <= reached && news->stage < WEIR_STAGE_GROWING))
         reached = WEIR_STAGE_NOTHING;
     for (uint32_t stage = WEIR_STAGE_FIRST; stage <= last; stage++) {
         if (stage > reached)
@@ -198,6 +201,17 @@ static bool is_worth_following(struct inspector *inspector, const struct announc
     return inspection_concerns(inspector, rule) && !is_hopeless(inspector, news, rule);
 }
 
+/* Whether a rule could only wait for another announcement, which can find it again. A body
+ * is announced too often for that, and raw tests must see each window. */
+static bool can_be_put_off(struct inspector *inspector, const struct announcement *news,
+                           const struct db_rule *rule)
+{
+    if (news->pursuit->reached >= WEIR_STAGE_GROWING || rule->program.steps.count > 0)
+        return false;
+    return rule->stage > news->pursuit->reached ||
+           buffers_lack_any(inspector->kit.buffers, rule->buffers);
+}
+
 /* False if the lead can be forgotten. */
 static bool follow(struct inspector *inspector, const struct announcement *news, struct lead *lead,
                    bool has_seen_window)
@@ -238,6 +252,11 @@ static uint32_t follow_all(struct inspector *inspector, const struct announcemen
         struct lead lead = is_old ? *old++ : (struct lead){.rule = fresh};
         if (lead.rule == fresh)
             fresh = rule_set_take(inspector->kit.candidates);
+        if ((kept >= FIRST_LEADS || news->finds_put_off) && !lead.has_matched &&
+            can_be_put_off(inspector, news, &inspector->db->rule[lead.rule])) {
+            news->pursuit->has_put_off = true;
+            continue;
+        }
         inspector->counters->candidates += !is_old;
         if ((is_old || is_worth_following(inspector, news, &inspector->db->rule[lead.rule])) &&
             follow(inspector, news, &lead, is_old && has_same_window))
@@ -274,6 +293,7 @@ void inspector_transaction(struct inspector *inspector, const struct parser *par
         .stage = stage,
         .body_goes_on = transaction->body_goes_on[direction],
         .meets_new_rules = pursuit->bank != inspector->bank->serial,
+        .finds_put_off = pursuit->has_put_off && stage != WEIR_STAGE_NOTHING,
     };
     if (news.meets_new_rules) {
         pursuit_renumber(pursuit, db);
@@ -300,6 +320,7 @@ void inspector_transaction(struct inspector *inspector, const struct parser *par
 
     buffers_select(inspector->kit.buffers, inspector->now.suspect, parser, transaction, direction);
     find_candidates(inspector, &news);
+    pursuit->has_put_off &= !news.finds_put_off;
     pursuit->reached = RTE_MAX(pursuit->reached, stage);
     if (stage >= WEIR_STAGE_GROWING) {
         pursuit->body_scanned = news.body_length;

@@ -70,6 +70,33 @@ def test_one_packet_may_raise_any_number_of_alerts(tmp_path):
     assert wrong_counts(cases, run_weir(*write_inputs(tmp_path, cases))) == []
 
 
+@pytest.mark.parametrize("flags", [[], ["--ips"]], ids=str)
+@pytest.mark.parametrize("is_cut", [False, True], ids=["whole", "cut"])
+def test_any_number_of_rules_may_wait_for_a_later_part_of_a_request(tmp_path, is_cut, flags):
+    head = b"POST /crowded HTTP/1.1\r\nUser-Agent: early\r\nTransfer-Encoding: chunked\r\n\r\n"
+    endings = {
+        "body": b"4\r\nbody\r\n0\r\n\r\n",
+        "trailer": b"0\r\nReferer: late\r\n\r\n",
+        "body trailer": b"4\r\nbody\r\n0\r\nReferer: late\r\n\r\n",
+    }
+
+    def checks(parts):
+        uri = 'http.uri; content:"/crowded"; fast_pattern;'
+        return 12 * [
+            Check(1, uri),
+            Check(1, f'{uri} http.user_agent; content:"early";'),
+            Check(0, f'{uri} http.user_agent; content:"other";'),
+            Check(0, f'{uri} http.cookie; content:!"any";'),
+            Check(int("trailer" in parts), f'{uri} http.referer; content:"late";'),
+            Check(int("body" in parts), f'{uri} http.request_body; content:"body";'),
+            Check(1, f'content:"POST"; {uri} http.user_agent; content:"early";'),
+        ]
+
+    cases = [Case(name, [(CLIENT, head + end), OK], checks(name)) for name, end in endings.items()]
+    inputs = write_inputs(tmp_path, cases, random.Random(1) if is_cut else None)
+    assert wrong_counts(cases, run_weir(*inputs, *flags)) == []
+
+
 def test_a_body_that_never_ends_is_judged_at_the_end_of_the_capture(tmp_path):
     packets = connection_number(0).dialogue((CLIENT, post(b"attack" + b"." * 9)[1][:-9]))
     rules = [

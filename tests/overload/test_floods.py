@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 from collections import Counter
+from dataclasses import replace
 from ipaddress import IPv4Address
 
 import pytest
@@ -27,6 +28,18 @@ SIZES = {
 }
 CAPS = "prlimit", f"--data={160 * MIB}", "--cpu=60"
 
+# Rules with raw tests must see each window, so none of them can be put off.
+RAW_RULES = "".join(
+    f'alert http any any -> any any (content:"raw {sid}"; http.uri; content:"/alluring"; '
+    f"sid:{sid};)\n"
+    for sid in range(9000200, 9000300)
+)
+PURSUED = replace(
+    floods.UNDECIDED,
+    turns=[[frame.replace(b"/tempting", b"/alluring") for frame in floods.UNDECIDED.turns[0]]],
+    counter="host.parsers_starved",
+)
+
 # How many clients flood, and the least that the flood's counter must then show.
 FLOODS = {
     "syns": (floods.SYNS, 10 * FLOWS, 9 * FLOWS),
@@ -35,7 +48,7 @@ FLOODS = {
     "fragments": (floods.FRAGMENTS, 150_000, 149_000),
     "bombs": (floods.BOMBS, 1000, 600),
     "unfinished": (floods.UNFINISHED, 1200, 1000),
-    "undecided": (floods.UNDECIDED, 3000, 1000),
+    "pursued": (PURSUED, 3000, 1000),
     "backtracking": (floods.BACKTRACKING, 100, 10_000),
     "candidates": (floods.CANDIDATES, 200, 20_000),
     "alerts": (floods.ALERTS, 200, 20_000),
@@ -45,7 +58,7 @@ FLOODS = {
 @pytest.fixture(scope="module")
 def bundle(tmp_path_factory):
     folder = tmp_path_factory.mktemp("floods")
-    (folder / "floods.rules").write_text(floods.RULES)
+    (folder / "floods.rules").write_text(floods.RULES + RAW_RULES)
     assert not compile_rules(folder / "floods.rules", folder / "bundle")["refused"]
     return folder / "bundle"
 
@@ -92,6 +105,16 @@ def test_a_flood_stays_within_bounds_and_harms_no_other_flow(run, name, mode):
         assert of(floods.ATTACKERS, forwarded) == of(floods.ATTACKERS, sent)[:first_halves]
     else:
         assert Counter(forwarded) == Counter(sent)
+
+
+@pytest.mark.parametrize("mode", ["--no-ips", "--ips"])
+def test_rules_that_only_wait_for_headers_hold_little_memory(run, mode):
+    stats, _, _ = run(floods.UNDECIDED.among_bystanders(3000), mode)
+
+    assert stats["host"]["parsers_starved"] == 0
+    assert stats["pools"]["leads"]["peak"] < 3000 * 256
+    alerts = {rule["sid"]: rule["count"] for rule in stats["alerts"]}
+    assert alerts == dict.fromkeys(floods.ATTACK_SIDS, floods.BYSTANDERS)
 
 
 def test_what_is_given_up_is_dropped_even_when_failing_open(run):
