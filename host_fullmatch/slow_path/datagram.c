@@ -93,9 +93,15 @@ static void mark_present(struct datagram *datagram, const struct piece *piece)
     uint32_t end = units_in(piece->offset + piece->length);
     uint32_t *next = &datagram->units_in_order;
 
+    if (end > datagram->units_known) {
+        uint32_t known = RTE_ALIGN_CEIL(end, 8);
+        memset(datagram->is_present + datagram->units_known / 8, 0,
+               (known - datagram->units_known) / 8);
+        datagram->units_known = known;
+    }
     for (uint32_t unit = piece->offset / FRAGMENT_UNIT; unit < end; unit++)
         datagram->is_present[unit / 8] |= 1u << unit % 8;
-    while (*next < DATAGRAM_UNITS && datagram->is_present[*next / 8] >> *next % 8 & 1)
+    while (*next < datagram->units_known && datagram->is_present[*next / 8] >> *next % 8 & 1)
         ++*next;
 }
 

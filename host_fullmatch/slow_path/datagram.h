@@ -41,7 +41,7 @@ struct fragment {
 
 struct piece;
 
-/* Starts as zeros. */
+/* Starts as zeros, up to `is_present`. */
 struct datagram {
     struct piece *first_piece; /* In the order of their arrival. */
     struct piece *last_piece;
@@ -49,16 +49,17 @@ struct datagram {
 
     const struct piece *start; /* The first to arrive with offset 0. */
     bool has_end;
-    uint32_t end;
-    uint32_t units_in_order;
-    uint8_t is_present[DATAGRAM_UNITS / 8];
-
     /* Receivers may differ on what it holds. Final once it is written. */
     bool is_ambiguous;
     /* A receiver may be left with a part of it: fragments overlap, or differ in their routes. Final
      * once it is written. */
     bool is_uneven;
     struct route route;
+
+    uint32_t end;
+    uint32_t units_in_order;
+    uint32_t units_known; /* The bits beyond are cleared as fragments reach them. */
+    uint8_t is_present[DATAGRAM_UNITS / 8];
 };
 
 /* False if the packet is cut short, or is no fragment that a datagram could have. */

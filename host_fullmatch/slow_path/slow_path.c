@@ -1,7 +1,7 @@
 #include "host_fullmatch/slow_path/slow_path.h"
 
+#include <assert.h>
 #include <rte_hash_crc.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
@@ -12,18 +12,21 @@
 #include "host_fullmatch/slow_path/parcel.h"
 #include "host_fullmatch/slow_path/tunnels.h"
 #include "p4src/constants.h"
+#include "targets/hosted/keyed_hash.h"
 
 #define MOST_TUNNELS 8 /* The P4 program keeps three bits of this in a flow's key. */
 #define MOST_LAYERS 32
 #define MOST_OFFERS 65536
-#define TREES (1u << 18)
+#define BUCKETS (1u << 18)
+#define KEY_WORDS RTE_ALIGN_CEIL(sizeof(struct datagram_key) / 4, 2)
 #define SECOND UINT64_C(1000000000)
 #define TIMEOUT_NANOSECONDS (60 * SECOND)
 #define LONGEST_REASSEMBLY_SECONDS 120 /* At a receiver, by RFC 1122. */
 
 /* A datagram that waits for fragments. */
 struct waiting {
-    struct datagram_key key; /* First, so that a key finds it in the tree. */
+    LIST_ENTRY(waiting) by_key;
+    struct datagram_key key;
     TAILQ_ENTRY(waiting) by_age;
     uint64_t last_seen;
     size_t bytes;
@@ -44,12 +47,13 @@ struct slow_path {
     uint64_t now;
     struct allowance *memory;
 
-    /* Balanced trees, so that keys which share a hash slow nothing down. */
-    void *waiting_by_key[TREES];
+    /* Without the secret, a sender cannot choose keys that share a bucket. */
+    uint32_t secret[KEY_WORDS + 2];
+    LIST_HEAD(bucket, waiting) waiting_by_key[BUCKETS];
     TAILQ_HEAD(, waiting) waiting_by_age;
     /* Inline, until which second a receiver may hold a part of a datagram with a key of this hash,
      * and would join it to the next. No flood can make this forget. */
-    uint32_t remnants_until[TREES];
+    uint32_t remnants_until[BUCKETS];
 
     /* A ring. The numbers after `offers_closed`, up to `offers_made`, may be open. */
     uint32_t offers_closed;
@@ -66,6 +70,7 @@ struct slow_path *slow_path_open(const struct host_config *config, struct counte
         path->config = config;
         path->counters = counters;
         path->memory = &counters->memory.fragments;
+        arc4random_buf(path->secret, sizeof path->secret);
         TAILQ_INIT(&path->waiting_by_age);
     }
     return path;
@@ -177,37 +182,31 @@ static void make_offer(struct slow_path *path, struct parcel *parcel, const uint
 
 /* Fragments */
 
-static int compare_keys(const void *one, const void *other)
+static struct bucket *bucket_of(struct slow_path *path, const struct datagram_key *key)
 {
-    return memcmp(one, other, sizeof(struct datagram_key));
-}
+    uint32_t words[KEY_WORDS] = {0};
 
-static uint32_t hash_of(const struct datagram_key *key)
-{
-    return rte_hash_crc(key, sizeof *key, 0) % TREES;
-}
-
-static void **tree_of(struct slow_path *path, const struct datagram_key *key)
-{
-    return &path->waiting_by_key[hash_of(key)];
+    memcpy(words, key, sizeof *key);
+    return &path->waiting_by_key[keyed_hash(words, KEY_WORDS, path->secret) % BUCKETS];
 }
 
 /* Finds or makes the key's datagram, as the youngest. NULL when out of memory. */
 static struct waiting *touch_waiting(struct slow_path *path, const struct datagram_key *key)
 {
-    void **tree = tree_of(path, key);
-    struct waiting **found = tfind(key, tree, compare_keys);
-    struct waiting *waiting = found ? *found : calloc(1, sizeof *waiting);
-    if (!waiting)
-        return NULL;
-    if (found) {
+    struct bucket *bucket = bucket_of(path, key);
+    struct waiting *waiting = LIST_FIRST(bucket);
+
+    while (waiting && memcmp(&waiting->key, key, sizeof *key) != 0)
+        waiting = LIST_NEXT(waiting, by_key);
+    if (waiting) {
         TAILQ_REMOVE(&path->waiting_by_age, waiting, by_age);
     } else {
-        waiting->key = *key;
-        if (!tsearch(waiting, tree, compare_keys)) {
-            free(waiting);
+        waiting = malloc(sizeof *waiting);
+        if (!waiting)
             return NULL;
-        }
+        memset(waiting, 0, offsetof(struct waiting, datagram.is_present));
+        waiting->key = *key;
+        LIST_INSERT_HEAD(bucket, waiting, by_key);
     }
     waiting->last_seen = path->now;
     TAILQ_INSERT_TAIL(&path->waiting_by_age, waiting, by_age);
@@ -218,8 +217,9 @@ static struct parcel close_waiting(struct slow_path *path, struct waiting *waiti
 {
     struct parcel parcel = waiting->parcel;
 
-    tdelete(waiting, tree_of(path, &waiting->key), compare_keys);
+    LIST_REMOVE(waiting, by_key);
     TAILQ_REMOVE(&path->waiting_by_age, waiting, by_age);
+    assert(TAILQ_FIRST(&path->waiting_by_age) != waiting);
     allowance_change(path->memory, waiting->bytes, 0);
     datagram_free(&waiting->datagram);
     free(waiting);
@@ -235,7 +235,9 @@ static void abandon_waiting(struct slow_path *path, struct waiting *waiting, uin
 /* Whether a receiver may mix the datagram with an earlier one. If not, notes what it may leave. */
 static bool may_meet_remnant(struct slow_path *path, const struct waiting *waiting)
 {
-    uint32_t *until = &path->remnants_until[hash_of(&waiting->key)];
+    /* This hash decides what is dropped, so it has no secret, and runs repeat exactly. */
+    uint32_t hash = rte_hash_crc(&waiting->key, sizeof waiting->key, 0);
+    uint32_t *until = &path->remnants_until[hash % BUCKETS];
     uint32_t now = path->now / SECOND;
 
     if (now < *until)
@@ -345,6 +347,22 @@ static bool is_crowded(const struct slow_path *path)
                              2 * (size_t)LARGEST_OFFER + 2 * sizeof(struct waiting));
 }
 
+/* In a flood each fragment evicts one datagram, which has long left the cache. */
+static void evict(struct slow_path *path, struct waiting *oldest)
+{
+    const struct waiting *next = TAILQ_NEXT(oldest, by_age);
+
+    abandon_waiting(path, oldest, &path->counters->datagrams_evicted);
+    if (!next)
+        return;
+    __builtin_prefetch(next->by_key.le_prev, 1);
+    __builtin_prefetch(next->datagram.first_piece, 1);
+    const char *after = (const char *)TAILQ_NEXT(next, by_age);
+    for (size_t at = 0; after && at <= offsetof(struct waiting, datagram.is_present);
+         at += RTE_CACHE_LINE_SIZE)
+        __builtin_prefetch(after + at, 1);
+}
+
 static void keep_limits(struct slow_path *path)
 {
     struct counters *counters = path->counters;
@@ -355,7 +373,7 @@ static void keep_limits(struct slow_path *path)
            has_timed_out(path, waiting->last_seen))
         abandon_waiting(path, waiting, &counters->datagrams_incomplete);
     while ((waiting = TAILQ_FIRST(&path->waiting_by_age)) && is_crowded(path))
-        abandon_waiting(path, waiting, &counters->datagrams_evicted);
+        evict(path, waiting);
     while ((offer = oldest_offer(path)) && (has_timed_out(path, offer->made) || is_crowded(path)))
         abandon_offer(path, offer);
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "microc/flow_key.h"
+#include "targets/hosted/keyed_hash.h"
 
 #define WEIR_MEM
 #define WEIR_LOCAL
@@ -15,17 +16,6 @@
 #define weir_differ(a, b, length) (memcmp(a, b, length) != 0)
 #define weir_zero(to, length) memset(to, 0, length)
 
-/* NH, the hash inside UMAC: without the secret, any two keys collide with a chance of 2^-32.
- * The multiplication then spreads that sum over the bits that pick a bucket. */
-static __inline__ uint32_t weir_hash(const uint32_t *words, const uint32_t *secret)
-{
-    uint64_t multiplier = (uint64_t)secret[WEIR_KEY_WORDS] << 32 | secret[WEIR_KEY_WORDS + 1] | 1;
-    uint64_t sum = 0;
-    int i;
-
-    for (i = 0; i < WEIR_KEY_WORDS; i += 2)
-        sum += (uint64_t)(words[i] + secret[i]) * (words[i + 1] + secret[i + 1]);
-    return (uint32_t)((sum ^ sum >> 32) * multiplier >> 32);
-}
+#define weir_hash(words, secret) keyed_hash(words, WEIR_KEY_WORDS, secret)
 
 #endif

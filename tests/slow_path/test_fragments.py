@@ -141,6 +141,13 @@ def test_inline_a_fragment_with_a_bad_checksum_joins_nothing(run):
     assert run([spoiled, *frames], "--ips").forwarded == frames
 
 
+@pytest.mark.parametrize("missing", [1, 7, 8, 300])
+def test_an_earlier_datagram_fills_no_hole_of_a_later_one(run, missing):
+    frames = fragments(datagram(bytes(3000)).frame(), itertools.pairwise(range(0, 3009, 8)))
+    result = run([*frames, *frames[:missing], *reversed(frames[missing + 1 :])])
+    assert (result.host["datagrams_rebuilt"], result.host["datagrams_incomplete"]) == (1, 1)
+
+
 def test_vlans_keep_datagrams_apart(run):
     last, first = cut(datagram(ATTACK).frame())
     result = run([tagged(last, 1), tagged(first, 2)], "--ips")
