@@ -1,6 +1,7 @@
 #include "host_fullmatch/output/alert.h"
 
 #include <netinet/in.h>
+#include <time.h>
 
 #define NANOSECONDS 1000000000u
 
@@ -43,15 +44,19 @@ static void spell(struct spelled_address *address, const struct endpoint *endpoi
     address->length = at - 1 - address->text;
 }
 
-/* A flood of alerts asks for the same second over and over. */
-static struct tm utc_of(time_t seconds)
+static void spell_time(struct spelled_time *time, uint64_t nanoseconds)
 {
-    static _Thread_local struct tm utc;
+    /* A flood of alerts asks for the same second over and over. */
+    static _Thread_local struct spelled_time second;
     static _Thread_local time_t known = -1;
-    if (seconds != known)
-        gmtime_r(&seconds, &utc);
-    known = seconds;
-    return utc;
+    time_t seconds = (time_t)(nanoseconds / NANOSECONDS);
+    if (seconds != known) {
+        struct tm utc;
+        strftime((char *)&second, sizeof second, "%Y%m%d%H:%M:%S.", gmtime_r(&seconds, &utc));
+        known = seconds;
+    }
+    *time = second;
+    put_digits(time->microseconds, nanoseconds % NANOSECONDS / 1000, 10, sizeof time->microseconds);
 }
 
 void alert_complete(struct alert *alert, const struct host_group_config *config, uint32_t worker)
@@ -68,9 +73,7 @@ void alert_complete(struct alert *alert, const struct host_group_config *config,
     spell(&alert->addresses[1], &alert->destination, suspect_is(suspect, WEIR_FACT_IPV6));
     read_transport(alert);
     alert->is_blocked = alert->is_denied && suspect_is(suspect, WEIR_FACT_ENFORCED);
-
-    alert->utc = utc_of((time_t)(suspect->stamp.nanoseconds / NANOSECONDS));
-    alert->microseconds = suspect->stamp.nanoseconds % NANOSECONDS / 1000;
+    spell_time(&alert->time, suspect->stamp.nanoseconds);
 }
 
 void alert_add_address(struct text *text, const struct alert *alert,
@@ -78,15 +81,4 @@ void alert_add_address(struct text *text, const struct alert *alert,
 {
     const struct spelled_address *address = &alert->addresses[endpoint != &alert->source];
     text_add_bytes(text, address->text, address->length);
-}
-
-void alert_add_time_of_day(struct text *text, const struct alert *alert)
-{
-    text_add_padded(text, alert->utc.tm_hour, 2);
-    text_add(text, ":");
-    text_add_padded(text, alert->utc.tm_min, 2);
-    text_add(text, ":");
-    text_add_padded(text, alert->utc.tm_sec, 2);
-    text_add(text, ".");
-    text_add_padded(text, alert->microseconds, 6);
 }

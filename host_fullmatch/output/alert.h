@@ -2,8 +2,6 @@
 #ifndef WEIR_OUTPUT_ALERT_H
 #define WEIR_OUTPUT_ALERT_H
 
-#include <time.h>
-
 #include "host_fullmatch/database.h"
 #include "host_fullmatch/output/text.h"
 #include "host_fullmatch/window.h"
@@ -14,6 +12,15 @@ struct transaction;
 struct spelled_address {
     char text[sizeof "0000:0000:0000:0000:0000:0000:0000:0000"];
     uint32_t length;
+};
+
+/* In UTC. No part ends in a zero byte. */
+struct spelled_time {
+    char year[4];
+    char month[2];
+    char day[2];
+    char time_of_day[sizeof "HH:MM:SS." - 1];
+    char microseconds[6];
 };
 
 struct alert {
@@ -32,8 +39,7 @@ struct alert {
     uint8_t icmp_type;
     uint8_t icmp_code;
     bool is_blocked;
-    struct tm utc;
-    uint32_t microseconds;
+    struct spelled_time time;
 };
 
 /* Fills in all after `is_denied`. */
@@ -43,8 +49,8 @@ void alert_complete(struct alert *alert, const struct host_group_config *config,
 void alert_add_address(struct text *text, const struct alert *alert,
                        const struct endpoint *endpoint);
 
-/* HH:MM:SS.ffffff */
-void alert_add_time_of_day(struct text *text, const struct alert *alert);
+#define ALERT_ADD_TIME(text, alert, part) \
+    text_add_bytes(text, (alert)->time.part, sizeof(alert)->time.part)
 
 static inline json_t *rule_text(const struct db_image *db, struct weir_span span)
 {

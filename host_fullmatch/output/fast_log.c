@@ -62,13 +62,14 @@ void fast_log_add_rule(struct text *text, const struct db_image *db,
 
 static void add_time(struct text *text, const struct alert *alert)
 {
-    text_add_padded(text, alert->utc.tm_mon + 1, 2);
+    ALERT_ADD_TIME(text, alert, month);
     text_add(text, "/");
-    text_add_padded(text, alert->utc.tm_mday, 2);
+    ALERT_ADD_TIME(text, alert, day);
     text_add(text, "/");
-    text_add_number(text, alert->utc.tm_year + 1900);
+    ALERT_ADD_TIME(text, alert, year);
     text_add(text, "-");
-    alert_add_time_of_day(text, alert);
+    ALERT_ADD_TIME(text, alert, time_of_day);
+    ALERT_ADD_TIME(text, alert, microseconds);
 }
 
 static void add_protocol(struct text *text, uint8_t protocol)

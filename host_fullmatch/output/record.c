@@ -1,5 +1,7 @@
 #include "host_fullmatch/output/record.h"
 
+#include <rte_common.h>
+
 #include "host_fullmatch/output/community_id.h"
 #include "host_fullmatch/output/ip_protocols.h"
 #include "host_fullmatch/protocols/session.h"
@@ -52,8 +54,10 @@ static inline void put_word(struct text *text, const char *key, const char *word
     text_add(text, "\"");
 }
 
-static void put_endpoint(struct text *text, const char *ip_key, const char *port_key,
-                         const struct alert *alert, const struct endpoint *endpoint)
+/* Inlined, so that the lengths of the keys are constants. */
+static __rte_always_inline void put_endpoint(struct text *text, const char *ip_key,
+                                             const char *port_key, const struct alert *alert,
+                                             const struct endpoint *endpoint)
 {
     text_add(text, ip_key);
     text_add(text, "\"");
@@ -65,13 +69,15 @@ static void put_endpoint(struct text *text, const char *ip_key, const char *port
 
 static void put_timestamp(struct text *text, const struct alert *alert)
 {
-    put_number(text, "\"timestamp\":\"", alert->utc.tm_year + 1900);
+    text_add(text, "\"timestamp\":\"");
+    ALERT_ADD_TIME(text, alert, year);
     text_add(text, "-");
-    text_add_padded(text, alert->utc.tm_mon + 1, 2);
+    ALERT_ADD_TIME(text, alert, month);
     text_add(text, "-");
-    text_add_padded(text, alert->utc.tm_mday, 2);
+    ALERT_ADD_TIME(text, alert, day);
     text_add(text, "T");
-    alert_add_time_of_day(text, alert);
+    ALERT_ADD_TIME(text, alert, time_of_day);
+    ALERT_ADD_TIME(text, alert, microseconds);
     text_add(text, "+0000\"");
 }
 

@@ -1,5 +1,6 @@
 host_harness = executable('host_harness', 'harness.c', dependencies: host_matcher)
 test('sifting', executable('sifting_test', 'sifting_test.c', dependencies: [cmocka, host_matcher]))
+test('text', executable('text_test', 'text_test.c', dependencies: [cmocka, host_matcher]))
 
 # A plain pytest run takes the release build's harness. This one adds the sanitizers'.
 if get_option('b_sanitize') != 'none'
