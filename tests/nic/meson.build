@@ -30,3 +30,15 @@ test(
     dependencies: [cmocka, dpdk, dpdk_platform],
   ),
 )
+
+test(
+  'offload',
+  executable(
+    'test_offload',
+    'test_offload.c',
+    '../../targets/dpdk/checksum.c',
+    '../../targets/dpdk/ports/headers.c',
+    '../../targets/dpdk/ports/offload.c',
+    dependencies: [cmocka, dpdk, dpdk_platform],
+  ),
+)
