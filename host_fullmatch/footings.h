@@ -11,9 +11,6 @@ struct footing {
     bool is_known;
     uint8_t step;   /* A content, wherever it matches, has a find of the literal */
     uint8_t offset; /* this far into it. */
-    /* Unless 0, the rule asks only for bytes that end within this many of that content's start,
-     * and neither other bytes nor anything that rules remember can change its result. */
-    uint16_t reach;
 };
 
 /* One for each `db_rule_ref`. To be freed with `free`. NULL when memory is out. */

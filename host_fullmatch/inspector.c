@@ -2,6 +2,7 @@
 
 #include "host_fullmatch/actions.h"
 #include "host_fullmatch/candidates.h"
+#include "host_fullmatch/keywords/endpoints.h"
 #include "host_fullmatch/keywords/flowbits.h"
 #include "host_fullmatch/transactions.h"
 #include "host_fullmatch/views.h"
@@ -88,13 +89,12 @@ uint32_t inspector_services(const struct inspector *inspector)
 }
 
 static bool payload_matches(struct inspector *inspector, const struct db_rule *rule,
-                            const struct recall *recall, struct findings *findings)
+                            const struct whereabouts *whereabouts, struct findings *findings)
 {
     const struct inspection *now = &inspector->now;
     unsigned direction = direction_of(&now->suspect->header);
     views_search(&inspector->search, rule, now->suspect, now->window,
-                 now->flow ? now->flow->spent[direction] : NULL,
-                 recall ? recall_whereabouts(recall, rule - inspector->db->rule) : NULL, findings);
+                 now->flow ? now->flow->spent[direction] : NULL, whereabouts, findings);
     inspector->counters->searches += findings->searches;
     inspector->counters->search_limits += findings->gave_up;
     if (findings->gave_up && findings->match_count == 0)
@@ -134,47 +134,61 @@ static bool is_first_match(struct inspector *inspector, const struct db_rule *ru
     return true;
 }
 
-static void try_raw_rule(struct inspector *inspector, const struct db_rule *rule,
-                         const struct recall *recall)
+/* Returns whether the present occurrences of its literal can give the rule no further match. */
+static bool try_raw_rule(struct inspector *inspector, const struct db_rule *rule,
+                         const struct whereabouts *whereabouts)
 {
     struct findings findings;
     findings.match_count = 0;
-    inspector->counters->candidates++;
-    if (rule->views & inspector->now.suspect->views && inspection_concerns(inspector, rule) &&
-        inspection_allows(inspector, rule) &&
-        (rule->program.steps.count == 0 || payload_matches(inspector, rule, recall, &findings)) &&
-        inspection_test_buffers(inspector, rule) == FINDING_MATCH &&
-        is_first_match(inspector, rule)) {
+    if (!inspection_allows(inspector, rule))
+        return !(rule->views & WEIR_VIEW_STREAM);
+    bool has_payload_tests = rule->program.steps.count > 0;
+    if (!has_payload_tests || payload_matches(inspector, rule, whereabouts, &findings)) {
+        if (inspection_test_buffers(inspector, rule) != FINDING_MATCH ||
+            !is_first_match(inspector, rule))
+            return false;
         spend(inspector, rule, &findings);
         actions_add(inspector, rule, NULL);
     }
+    return has_payload_tests && !findings.is_open_ended && !findings.gave_up;
+}
+
+/* Takes the next candidates that are about the suspect, and returns how many. */
+static uint32_t take_candidates(struct inspector *inspector, struct recall *recall,
+                                const struct db_rule *rules[RULES_AT_ONCE])
+{
+    const struct suspect *suspect = inspector->now.suspect;
+    uint32_t count = 0;
+    for (uint32_t number;
+         count < RULES_AT_ONCE && (number = rule_set_take(inspector->kit.candidates)) != NO_RULE;) {
+        const struct db_rule *rule = &inspector->db->rule[number];
+        inspector->counters->candidates++;
+        if (rule->views & suspect->views && inspection_concerns(inspector, rule))
+            rules[count++] = rule;
+        else if (recall && !endpoints_hold(inspector->db, rule, suspect))
+            recall_exhaust(recall, number);
+    }
+    return count;
 }
 
 /* `recall` is NULL unless it knows where their literals lie. */
-static void try_raw_rules(struct inspector *inspector, const struct recall *recall)
+static void try_raw_rules(struct inspector *inspector, struct recall *recall)
 {
-    const struct db_image *db = inspector->db;
     const struct db_rule *rules[RULES_AT_ONCE];
     const struct db_program *programs[RULES_AT_ONCE];
-    for (uint32_t count = RULES_AT_ONCE, number; count == RULES_AT_ONCE;) {
-        for (count = 0; count < RULES_AT_ONCE &&
-                        (number = rule_set_take(inspector->kit.candidates)) != NO_RULE;
-             count++) {
-            rules[count] = &db->rule[number];
-            programs[count] = &rules[count]->program;
-            __builtin_prefetch(&db->signature[rules[count]->signature]);
-        }
-        search_prefetch(db, programs, count);
+    for (uint32_t count = RULES_AT_ONCE; count == RULES_AT_ONCE;) {
+        count = take_candidates(inspector, recall, rules);
         for (uint32_t i = 0; i < count; i++)
-            try_raw_rule(inspector, rules[i], recall);
+            programs[i] = &rules[i]->program;
+        search_prefetch(inspector->db, programs, count);
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t number = rules[i] - inspector->db->rule;
+            if (!recall)
+                try_raw_rule(inspector, rules[i], NULL);
+            else if (try_raw_rule(inspector, rules[i], recall_whereabouts(recall, number)))
+                recall_exhaust(recall, number);
+        }
     }
-}
-
-static bool has_rules_off(const struct inspector *inspector)
-{
-    return inspector->policy &&
-           inspector->policy->sets_with_rules_off >> inspector->now.suspect->header.rule_set % 32 &
-               1;
 }
 
 void inspector_begin(struct inspector *inspector, struct suspect *suspect, struct window window)
@@ -193,11 +207,7 @@ void inspector_begin(struct inspector *inspector, struct suspect *suspect, struc
     if (!(suspect->views & ~WEIR_VIEW_PROTOCOL))
         return;
     buffers_select(inspector->kit.buffers, suspect, NULL, NULL, 0);
-    struct recall *recall = candidates_find(inspector);
-    uint64_t limits = inspector->counters->search_limits;
-    try_raw_rules(inspector, recall);
-    if (recall && inspector->counters->search_limits == limits && !has_rules_off(inspector))
-        recall_settle(recall, suspect);
+    try_raw_rules(inspector, candidates_find(inspector));
 }
 
 void inspector_finish(struct inspector *inspector)

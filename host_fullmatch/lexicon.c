@@ -180,8 +180,10 @@ static void plan_volume(struct volume *volume, const struct db_image *db, struct
     uint32_t counts[LITERAL_KINDS] = {0}, short_counts[LITERAL_KINDS] = {0};
     DB_EACH (literal, db, literal, literals) {
         enum literal_kind kind = kind_of(db, literal);
-        uint64_t tail = literal->tail == DB_ANYWHERE ? 0 : literal->tail;
-        volume->overlap = RTE_MAX(volume->overlap, RTE_MIN(literal->text.count + tail, UINT32_MAX));
+        if (literal->tail != DB_ANYWHERE)
+            volume->longest_ending =
+                RTE_MAX(volume->longest_ending,
+                        RTE_MIN((uint64_t)literal->text.count + literal->tail, UINT32_MAX));
         counts[kind]++;
         short_counts[kind] += literal->text.count < BLOOMS[kind].width + BLOOMS[kind].stride;
     }

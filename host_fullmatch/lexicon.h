@@ -67,7 +67,7 @@ static inline struct pattern literal_pattern(const struct db_image *db,
 /* One scanner's. */
 struct volume {
     uint32_t shelf_count;
-    uint32_t overlap; /* How far before new bytes a literal can start that they make a find. */
+    uint32_t longest_ending; /* How far from the end a literal with a `tail` can start. */
     struct shelf shelves[LITERAL_KINDS];
 };
 

@@ -1,6 +1,7 @@
 #include "host_fullmatch/recall.h"
 
 #include <assert.h>
+#include <limits.h>
 
 #include "host_fullmatch/views.h"
 
@@ -23,7 +24,6 @@ struct memory {
     struct circumstances circumstances;
     uint32_t from;
     uint32_t to;
-    uint32_t settled_facts; /* Those under which its rules were all searched, or none. */
     struct finds finds;
 };
 
@@ -32,15 +32,17 @@ struct tag {
     uint32_t last_use;
 };
 
+/* A rule that a scan gave. */
 struct located {
     uint64_t scan;
+    struct find *find;
     uint32_t rule;
+    uint32_t bit; /* In the find's `exhausted`. A literal's later rules have none. */
     struct whereabouts whereabouts;
 };
 
 struct recall {
     uint64_t scans;
-    struct memory *latest;
     struct located located[LOCATED_RULES]; /* A rule may push out another. */
     struct tag tags[WAYS << SET_BITS];
     struct memory memories[WAYS << SET_BITS];
@@ -76,17 +78,18 @@ static uint32_t known_bytes(const struct memory *memory, const struct circumstan
     return holds ? known : 0;
 }
 
-/* Keeps the finds that may start in `length` bytes from `from`. */
-static void keep_finds(struct finds *finds, uint32_t from, uint32_t length,
+/* Keeps the finds that may start in the first `known` bytes of the window [from, to). */
+static void keep_finds(struct finds *finds, uint32_t from, uint32_t known, uint32_t to,
                        const struct lexicon *lexicon)
 {
     uint32_t kept = 0;
-    for (uint32_t i = 0; length > 0 && i < finds->count; i++) {
+    for (uint32_t i = 0; known > 0 && i < finds->count; i++) {
         struct find find = finds->all[i];
-        if (find.last - from < length) {
+        if (find.last - from < known) {
             __builtin_prefetch(lexicon->db->rule_ref + find.rules.first);
             __builtin_prefetch(lexicon->footings + find.rules.first);
-            find.first = find.first - from < length ? find.first : from;
+            find.first = find.first - from < known ? find.first : from;
+            find.fresh = to;
             finds->all[kept++] = find;
         }
     }
@@ -94,26 +97,26 @@ static void keep_finds(struct finds *finds, uint32_t from, uint32_t length,
     finds->overflowed = false;
 }
 
-/* Adds the find's rules, but for those whose matches would lie wholly in the window's first
- * `settled` bytes. The window starts at `from`. */
-static void add_rules(struct recall *recall, const struct lexicon *lexicon, struct find find,
-                      uint32_t from, int64_t settled, const struct scan *scan)
+static void add_rules(struct recall *recall, const struct lexicon *lexicon, struct find *find,
+                      bool is_fresh, const struct scan *scan)
 {
     const struct db_image *db = lexicon->db;
-    DB_EACH (ref, db, rule_ref, find.rules) {
-        if (!ref_fits(ref, scan->traits))
+    for (uint32_t i = 0; i < find->rules.count; i++) {
+        const struct db_rule_ref *ref = &db->rule_ref[find->rules.first + i];
+        uint32_t bit = i < CHAR_BIT * sizeof bit ? 1u << i : 0;
+        bool was_exhausted = find->exhausted & bit;
+        if ((was_exhausted && !is_fresh) || !ref_fits(ref, scan->traits))
             continue;
-        const struct footing footing = lexicon->footings[ref - db->rule_ref];
-        int64_t first = (int64_t)(find.first - from) - footing.offset;
-        int64_t last = (int64_t)(find.last - from) - footing.offset;
-        if (footing.reach)
-            first = RTE_MAX(first, settled - footing.reach + 1);
-        if (first > last)
-            continue;
+        find->exhausted &= ~bit;
         rule_set_add_one(scan->found, db, ref->rule);
-        if (footing.is_known)
-            recall->located[ref->rule % LOCATED_RULES] = (struct located){
-                recall->scans, ref->rule, {footing.step, from + first, from + last}};
+        const struct footing footing = lexicon->footings[find->rules.first + i];
+        const struct whereabouts whereabouts = {
+            footing.is_known ? footing.step : DB_NO_STEP,
+            (was_exhausted ? find->fresh : find->first) - footing.offset,
+            find->last - footing.offset,
+        };
+        recall->located[ref->rule % LOCATED_RULES] =
+            (struct located){recall->scans, find, ref->rule, bit, whereabouts};
     }
 }
 
@@ -125,11 +128,13 @@ void recall_scan(struct recall *recall, const struct lexicon *lexicon, uint32_t 
         header->flow,          header->flow_serial,  scanner,
         scan->traits->service, header->stream_start, header->turn_0,
     };
-    struct memory *memory = recall->latest = claim_memory(recall, header);
+    struct memory *memory = claim_memory(recall, header);
     uint32_t from = header->window_to - scan->length;
     uint32_t known = RTE_MIN(known_bytes(memory, &circumstances, suspect, from), scan->length);
-    uint32_t skipped = known - RTE_MIN(known, lexicon->volumes[scanner].overlap);
-    keep_finds(&memory->finds, from, skipped > 0 ? known : 0, lexicon);
+    uint32_t ending = RTE_MIN(scan->length, lexicon->volumes[scanner].longest_ending);
+    uint32_t skipped =
+        RTE_MIN(known - RTE_MIN(known, DB_LONGEST_LITERAL - 1), scan->length - ending);
+    keep_finds(&memory->finds, from, known, header->window_to, lexicon);
 
     int64_t origins[MOST_ANCHORS + 1];
     assert(scan->origin_count <= RTE_DIM(origins));
@@ -143,23 +148,31 @@ void recall_scan(struct recall *recall, const struct lexicon *lexicon, uint32_t 
     rest.position = from + skipped;
     scanners_scan(lexicon, scanner, &rest);
 
-    uint32_t settled = header->facts & ~memory->settled_facts ? 0 : known;
-    for (uint32_t i = 0; i < memory->finds.count; i++)
-        add_rules(recall, lexicon, memory->finds.all[i], from, settled, scan);
+    struct find *finds = memory->finds.all;
+    for (struct find *find = finds; find < finds + memory->finds.count; find++)
+        add_rules(recall, lexicon, find, find->fresh != header->window_to, scan);
 
-    memory->settled_facts = 0;
     memory->circumstances = circumstances;
     memory->from = from;
     memory->to = header->window_to;
 }
 
-const struct whereabouts *recall_whereabouts(const struct recall *recall, uint32_t rule)
+/* NULL if it was pushed out, or came from elsewhere. */
+static const struct located *located_rule(const struct recall *recall, uint32_t rule)
 {
     const struct located *located = &recall->located[rule % LOCATED_RULES];
-    return located->scan == recall->scans && located->rule == rule ? &located->whereabouts : NULL;
+    return located->scan == recall->scans && located->rule == rule ? located : NULL;
 }
 
-void recall_settle(struct recall *recall, const struct suspect *suspect)
+const struct whereabouts *recall_whereabouts(const struct recall *recall, uint32_t rule)
 {
-    recall->latest->settled_facts = suspect->header.facts;
+    const struct located *located = located_rule(recall, rule);
+    return located && located->whereabouts.step != DB_NO_STEP ? &located->whereabouts : NULL;
+}
+
+void recall_exhaust(struct recall *recall, uint32_t rule)
+{
+    const struct located *located = located_rule(recall, rule);
+    if (located)
+        located->find->exhausted |= located->bit;
 }

@@ -13,16 +13,14 @@ struct recall;
 /* To be freed with `free`. NULL when memory is out. */
 struct recall *recall_open(void);
 
-/* As `scanners_scan`, for a scan of the suspect's window. It leaves out rules that an earlier
- * window has settled. */
+/* As `scanners_scan`, for a scan of the suspect's window. It leaves out exhausted rules. */
 void recall_scan(struct recall *recall, const struct lexicon *lexicon, uint32_t scanner,
                  const struct suspect *suspect, const struct scan *scan);
 
 /* Where a new match of the rule can lie in the window that was scanned last. NULL if anywhere. */
 const struct whereabouts *recall_whereabouts(const struct recall *recall, uint32_t rule);
 
-/* Says that each rule which that window's scan gave was searched to the end, as far as the
- * suspect's facts allowed. */
-void recall_settle(struct recall *recall, const struct suspect *suspect);
+/* Says that no later window has a new match of the rule, unless its literal is found anew. */
+void recall_exhaust(struct recall *recall, uint32_t rule);
 
 #endif

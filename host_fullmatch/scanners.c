@@ -74,13 +74,19 @@ static bool may_fit(const struct entry *entry, const struct scan *scan)
            ref_fits(&any, scan->traits);
 }
 
+static uint32_t earlier(uint32_t position, uint32_t other)
+{
+    return (int32_t)(other - position) < 0 ? other : position;
+}
+
 /* False if there is no room for it. */
 static bool note(struct finds *finds, struct find new)
 {
     for (struct find *find = finds->all; find < finds->all + finds->count; find++) {
         if (find->rules.first == new.rules.first) {
-            find->first = (int32_t)(new.first - find->first) < 0 ? new.first : find->first;
-            find->last = (int32_t)(new.last - find->last) > 0 ? new.last : find->last;
+            find->first = earlier(find->first, new.first);
+            find->fresh = earlier(find->fresh, new.first);
+            find->last = earlier(find->last, new.last) == new.last ? find->last : new.last;
             return true;
         }
     }
@@ -104,8 +110,12 @@ static bool confirm(const struct db_image *db, const struct scan *scan, struct s
         scan->length > literal->most_size ||
         (pattern.length > CHECKED_BYTES && !pattern_is_at(&pattern, scan->bytes + first)))
         return false;
-    const struct find find = {literal->rules, scan->position + first,
-                              scan->position + (sought_further ? last : scan->length - 1)};
+    const struct find find = {
+        .rules = literal->rules,
+        .first = scan->position + first,
+        .last = scan->position + (sought_further ? last : scan->length - pattern.length),
+        .fresh = scan->position + first,
+    };
     if (scan->finds && note(scan->finds, find))
         return true;
     /* A rule has one literal, so if a rule of this one is there, all are. */
@@ -233,6 +243,9 @@ static void sift_for_few(const struct reading *reading, const struct shelf *shel
 {
     uint16_t hits[SIFTED_BYTES];
     uint32_t sought = (1u << shelf->count) - 1;
+    /* In a short buffer, the hits of those that cannot fit cost less than this. */
+    for (uint32_t i = 0; end - from > LONGEST_COPY && i < shelf->count; i++)
+        sought ^= (uint32_t)!may_fit(&shelf->entries[i], reading->scan) << i;
     for (uint32_t span, unseen = 0; sought && from < end; from = RTE_MAX(from + span, unseen)) {
         const uint32_t before = sought;
         span = span_from(reading, from, end);

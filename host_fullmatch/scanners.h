@@ -11,6 +11,8 @@ struct find {
     struct weir_span rules; /* Of a literal, */
     uint32_t first;         /* which starts nowhere but from here */
     uint32_t last;          /* to here. */
+    uint32_t fresh;     /* The first start in the latest scan. Between scans it may be raised. */
+    uint32_t exhausted; /* For the caller; 0 at first. */
 };
 
 struct finds {

@@ -20,6 +20,8 @@ static bool run_step(struct search *search, const struct db_step *step, int64_t 
         return false;
     if (step == search->steps + search->step_count)
         return true;
+    /* Only a content tells whether it really did. */
+    search->met_end |= step->keyword != DB_KEYWORD_CONTENT;
     switch (step->keyword) {
     case DB_KEYWORD_CONTENT:
         return run_content(search, step, cursor);
@@ -115,6 +117,12 @@ static void note_barren_to(struct search *search, const struct hunt *hunt, int64
     memo->barren_to = touches ? RTE_MAX(to, memo->barren_to) : to;
 }
 
+static void run_out(struct search *search, const struct hunt *hunt)
+{
+    note_barren_to(search, hunt, hunt->last_start + 1);
+    search->met_end |= hunt->is_open_ended;
+}
+
 /* Whether the pattern occurs in a place from which the rest matches; for a negation, anywhere. */
 static bool find_fruitful(struct search *search, const struct hunt *hunt)
 {
@@ -133,11 +141,21 @@ static bool find_fruitful(struct search *search, const struct hunt *hunt)
                 memo->fruitful = found.start;
             return true;
         }
-        if (!step->cursor_is_read || search->budget < 0)
-            break;
+        if (hunt->first_is_best || search->budget < 0) {
+            note_barren_to(search, hunt, hunt->last_start + 1);
+            return false;
+        }
     }
-    note_barren_to(search, hunt, hunt->last_start + 1);
+    run_out(search, hunt);
     return false;
+}
+
+/* How many keys from this one on are spent. */
+static uint32_t spent_from(const struct search *search, int64_t key)
+{
+    return search->spent ? spent_run(search->spent, rule_identity(search->db, search->rule),
+                                     search->buffer.origin + key)
+                         : 0;
 }
 
 /* Raises `last_key` to the last occurrence that is not spent and from which the rest matches. */
@@ -146,17 +164,19 @@ static void raise_last_key(struct search *search, const struct hunt *hunt)
     struct occurrence found;
     int64_t at = RTE_MAX(hunt->first_start, search->last_key + 1 - hunt->key_length);
     while (search->budget >= 0 && next_occurrence(search, hunt, at, &found)) {
+        /* Most fail, and that is learned sooner than whether they are spent. */
+        uint32_t spent = 0;
         int64_t key = found.start + hunt->key_length;
-        uint32_t spent = spent_run(search->spent, search->rule, search->buffer.origin + key);
+        if (search_rest(search, hunt->step, found.end)) {
+            if (!(spent = spent_from(search, key)))
+                search->last_key = key;
+        } else if (hunt->first_is_best) {
+            note_barren_to(search, hunt, hunt->last_start + 1);
+            return;
+        }
         at = found.start + (spent ? spent : 1);
-        if (spent)
-            continue;
-        if (search_rest(search, hunt->step, found.end))
-            search->last_key = key;
-        else if (!hunt->step->cursor_is_read)
-            break;
     }
-    note_barren_to(search, hunt, hunt->last_start + 1);
+    run_out(search, hunt);
 }
 
 bool search_hunt(struct search *search, const struct hunt *hunt)
@@ -208,7 +228,7 @@ void search_select(struct search *search, const struct db_rule *rule, const stru
                    bool wants_last_key, const struct whereabouts *whereabouts)
 {
     search_select_program(search, &rule->program);
-    search->rule = spent ? rule_identity(search->db, rule) : 0;
+    search->rule = rule;
     search->spent = spent;
     search->wants_last_key = wants_last_key;
     search->whereabouts = whereabouts;
@@ -219,9 +239,9 @@ int64_t search_run(struct search *search, struct buffer buffer)
     const int64_t key_of_start = 1;
     search->buffer = buffer;
     search->last_key = 0;
+    search->met_end = false;
     search->budget = BASE_BUDGET + BUDGET_FOR_A_BYTE * (buffer.end - buffer.first);
-    if (search->key_step == DB_NO_STEP &&
-        spent_run(search->spent, search->rule, buffer.origin + key_of_start))
+    if (search->key_step == DB_NO_STEP && spent_from(search, key_of_start))
         return 0;
     for (uint32_t i = 0; i < search->step_count; i++)
         search->memos[i] = BLANK_MEMO;

@@ -38,11 +38,12 @@ struct search {
     uint32_t key_step;
     struct buffer buffer;
     const struct spent *spent;
-    uint64_t rule; /* Its identity, if something is spent. */
+    const struct db_rule *rule; /* If something is spent. */
     bool wants_last_key;
     const struct whereabouts *whereabouts; /* May be NULL. */
 
     int64_t last_key;
+    bool met_end;   /* If not, more bytes would have changed nothing. */
     int64_t budget; /* Negative once the search has given up. */
     uint64_t variables[DB_VARIABLE_SLOTS];
     struct memo memos[DB_MOST_STEPS];
@@ -85,6 +86,8 @@ struct hunt {
     int64_t last_start;
     int64_t steady_from; /* From here on, whether a match starts does not depend on the cursor. */
     int64_t key_length;
+    bool is_open_ended; /* More bytes could add occurrences. */
+    bool first_is_best; /* All that can follow an occurrence can follow an earlier one too. */
     /* Finds the first occurrence that starts in [first, last]. */
     bool (*find)(struct search *search, const struct hunt *hunt, int64_t first, int64_t last,
                  struct occurrence *found);

@@ -30,6 +30,8 @@ static void search_window(struct search *search, const struct db_rule *rule,
     struct buffer buffer = {window.bytes + (first - window_start), first, end,
                             header->new_from - (uint32_t)distance};
     int64_t key = search_buffer(search, buffer, findings);
+    findings->is_open_ended |=
+        rule->program.negates || (buffer.first < buffer.end && search->met_end);
     if (key == 0)
         return;
     if (search->wants_last_key && rule->program.negates && key <= distance) {
@@ -81,7 +83,7 @@ static void search_views(struct search *search, const struct db_rule *rule,
 {
     const struct weir_host *header = &suspect->header;
     findings->searches = findings->match_count = 0;
-    findings->gave_up = false;
+    findings->gave_up = findings->is_open_ended = false;
 
     if (views & WEIR_VIEW_STREAM && window.length > 0) {
         if (rule->program.anchored) {

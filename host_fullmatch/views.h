@@ -14,6 +14,7 @@
 struct findings {
     uint32_t searches;
     bool gave_up;
+    bool is_open_ended; /* A later window may hold another match with the same occurrences. */
     uint32_t match_count;
     /* What each match spends, if it is in a stream: the keys in (from, to]. */
     struct {

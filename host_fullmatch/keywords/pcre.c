@@ -43,6 +43,7 @@ bool run_pcre(struct search *search, const struct db_step *step, int64_t cursor)
         .steady_from =
             step->relative ? subject + regexes_reach_back(search->regexes, step->record) : 0,
         .key_length = 1,
+        .first_is_best = !step->cursor_is_read,
         .find = find,
     };
     return search_hunt(search, &hunt);

@@ -112,7 +112,10 @@ def _random_chain(chance, words):
                 options[-1] += f" within:{len(word) + chance.choice([0, 1, 7, 60, 300])};"
     if "!" not in options[marked := chance.randrange(len(options))]:
         options[marked] += " fast_pattern;"
-    return " ".join(options)
+    if chance.random() < 0.15:
+        options[0] += f" offset:{chance.choice([0, 600])}; depth:{chance.choice([100, 4000])};"
+    endings = ['pcre:"/^-{3,70}b/R";', "isdataat:70,relative;", "isdataat:!9,relative;"]
+    return " ".join(options + chance.sample(endings, chance.random() < 0.2))
 
 
 @pytest.mark.parametrize("count", [8, 80])
