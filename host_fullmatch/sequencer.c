@@ -248,7 +248,8 @@ static bool park(struct sequencer *sequencer, const struct suspect *suspect)
 
 void sequencer_take_suspect(struct sequencer *sequencer, struct suspect *suspect)
 {
-    history_prefetch(sequencer->history, &suspect->header);
+    if (window_size(suspect) > 0)
+        history_prefetch(sequencer->history, &suspect->header);
     struct flow *flow = flows_find(sequencer->flows, suspect->header.flow);
     if (flow && flow->serial != suspect->header.flow_serial) {
         settle_all(sequencer, flow);
