@@ -23,6 +23,8 @@ alert ip any any -> any any (msg:"Noise"; content:"noisy!"; sid:9000007;)
 """ + "".join(
     'alert http any any -> any any (msg:"Undecided"; http.uri; content:"/tempting"; fast_pattern; '
     f'http.user_agent; content:"agent {sid}"; sid:{sid};)\n'
+    f'alert http any any -> any any (msg:"Pursued"; content:"raw {sid}"; '
+    f'http.uri; content:"/alluring"; sid:{sid + 100};)\n'
     for sid in range(9000100, 9000200)
 )
 ATTACK_SIDS = range(9000001, 9000007)
@@ -134,10 +136,10 @@ def _unfinished_body() -> bytes:
     return _response(gzip.compress(b"".join(pieces), compresslevel=1, mtime=0))[:-1]
 
 
-def _undecided_request() -> list[Turn]:
-    """Its URI fits many rules, which then wait for the headers."""
+def _undecided_request(uri: bytes) -> list[Turn]:
+    """Its URI fits many rules, which then wait for more."""
     flow = Dialogue(80)
-    return [[*flow.handshake(), flow.ask(b"GET /tempting HTTP/1.1\r\n")]]
+    return [[*flow.handshake(), flow.ask(b"GET %s HTTP/1.1\r\n" % uri)]]
 
 
 def _datagrams(payload: bytes) -> list[Turn]:
@@ -165,7 +167,14 @@ UNFINISHED = Flood(
     "Unfinished gzip bodies", _download(_unfinished_body()), "host.parsers_starved", "parsers"
 )
 UNDECIDED = Flood(
-    "Requests that 100 rules wait for", _undecided_request(), "host.parsers_starved", "leads"
+    "Requests that 100 rules wait for",
+    _undecided_request(b"/tempting"),
+    "host.candidates",
+    "parsers",
+)
+# Rules with raw tests must see each window, so none of them can be put off.
+PURSUED = Flood(
+    "The same, with raw tests", _undecided_request(b"/alluring"), "host.parsers_starved", "leads"
 )
 BACKTRACKING = Flood("Backtracking", _datagrams(_TANGLE), "host.regex_limits")
 CANDIDATES = Flood("Candidates", _datagrams(b"tangle:"), "host.candidates")
@@ -179,6 +188,7 @@ ALL = (
     BOMBS,
     UNFINISHED,
     UNDECIDED,
+    PURSUED,
     BACKTRACKING,
     CANDIDATES,
     ALERTS,

@@ -22,6 +22,7 @@ _CLIENTS = (
     (floods.BOMBS, 100_000),
     (floods.UNFINISHED, 15_000),
     (floods.UNDECIDED, 170_000),
+    (floods.PURSUED, 170_000),
     (floods.BACKTRACKING, 10_000),
     (floods.CANDIDATES, 10_000),
     (floods.ALERTS, 10_000),

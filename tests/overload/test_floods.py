@@ -4,7 +4,6 @@ import os
 import re
 import subprocess
 from collections import Counter
-from dataclasses import replace
 from ipaddress import IPv4Address
 
 import pytest
@@ -28,18 +27,6 @@ SIZES = {
 }
 CAPS = "prlimit", f"--data={160 * MIB}", "--cpu=60"
 
-# Rules with raw tests must see each window, so none of them can be put off.
-RAW_RULES = "".join(
-    f'alert http any any -> any any (content:"raw {sid}"; http.uri; content:"/alluring"; '
-    f"sid:{sid};)\n"
-    for sid in range(9000200, 9000300)
-)
-PURSUED = replace(
-    floods.UNDECIDED,
-    turns=[[frame.replace(b"/tempting", b"/alluring") for frame in floods.UNDECIDED.turns[0]]],
-    counter="host.parsers_starved",
-)
-
 # How many clients flood, and the least that the flood's counter must then show.
 FLOODS = {
     "syns": (floods.SYNS, 10 * FLOWS, 9 * FLOWS),
@@ -48,7 +35,7 @@ FLOODS = {
     "fragments": (floods.FRAGMENTS, 150_000, 149_000),
     "bombs": (floods.BOMBS, 1000, 600),
     "unfinished": (floods.UNFINISHED, 1200, 1000),
-    "pursued": (PURSUED, 3000, 1000),
+    "pursued": (floods.PURSUED, 3000, 1000),
     "backtracking": (floods.BACKTRACKING, 100, 10_000),
     "candidates": (floods.CANDIDATES, 200, 20_000),
     "alerts": (floods.ALERTS, 200, 20_000),
@@ -58,7 +45,7 @@ FLOODS = {
 @pytest.fixture(scope="module")
 def bundle(tmp_path_factory):
     folder = tmp_path_factory.mktemp("floods")
-    (folder / "floods.rules").write_text(floods.RULES + RAW_RULES)
+    (folder / "floods.rules").write_text(floods.RULES)
     assert not compile_rules(folder / "floods.rules", folder / "bundle")["refused"]
     return folder / "bundle"
 
