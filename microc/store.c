@@ -176,8 +176,7 @@ WEIR_MEM uint8_t *weir_store_bytes(weir_job_ptr job, uint32_t at)
 #define PRESENT 0xffffffffu
 #define ABSENT 0u
 
-/* How many of the `most` bytes from `at`, all in one block, are PRESENT as early ones, or ABSENT.
- */
+/* How many of the `most` bytes from `at`, all in one block, are early ones (PRESENT) or not. */
 static uint32_t count_run(weir_block_ptr block, uint32_t at, uint32_t most, uint32_t wanted)
 {
     uint32_t first;

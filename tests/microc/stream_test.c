@@ -111,6 +111,32 @@ TEST(a_block_in_a_long_list_is_found_without_the_blocks_before_it)
     CHECK(COUNTED(CONTRADICTIONS) == 998 && side->block_count == 1000);
 }
 
+TEST(a_block_is_found_though_the_pool_had_none_left_for_its_index)
+{
+    struct connection c = begin(TAP);
+    const uint32_t count = WEIR_ORDERLY_BLOCKS + 3, pool = engine.config.block_count;
+
+    for (uint32_t place = count; place > 3; place--)
+        send_place(&c, place * 100, 0);
+    /* Block 0, those that are held, and one more. */
+    engine.config.block_count = WEIR_ORDERLY_BLOCKS + 2;
+    send_place(&c, 300, 0);
+    CHECK(engine.blocks_held == WEIR_ORDERLY_BLOCKS + 1);
+    engine.config.block_count = pool;
+    send_place(&c, 200, 0);
+    send_place(&c, 100, 0);
+    CHECK(engine.blocks_held == count + 1);
+
+    for (uint32_t place = 1; place <= count; place++)
+        send_place(&c, place * 100, 1);
+    CHECK(COUNTED(CONTRADICTIONS) == count && !COUNTED(NOT_STORED));
+
+    acknowledge(&c, SERVER, 0, count * 100 * WEIR_BLOCK_BYTES + 9, 0);
+    for (uint32_t place = 1; place <= count; place++)
+        acknowledge(&c, CLIENT, count * 100 * WEIR_BLOCK_BYTES + 9, 0, 0);
+    CHECK(engine.blocks_held <= 2);
+}
+
 TEST(the_segment_that_fills_a_gap_carries_the_verdict_and_it_sticks)
 {
     struct connection c = begin(INLINE);
