@@ -30,7 +30,7 @@ static const struct reserve_terms STEPS = {.size = 1u << 25, .nanoseconds_for_a_
 
 /* Hyperscan needs milliseconds to compile what PCRE2 compiles in microseconds. A regex earns that
  * by searching this many bytes, or by backtracking. */
-#define HOT_BYTES (1u << 20)
+#define HOT_BYTES (16u << 20)
 
 struct regex {
     pcre2_code *code;

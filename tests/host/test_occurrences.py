@@ -120,7 +120,7 @@ def test_hyperscan_settles_what_makes_pcre2_backtrack(host):
 
 def test_a_regex_says_the_same_once_it_is_hot(host):
     host.load('alert tcp-pkt any any -> any any (pcre:"/a[0-9]b/i";)', 'pcre:"/c[0-9]d/";')
-    for flow in range(1, 40):
+    for flow in range(1, 320):
         payload = b"." * 60_000 + (b"A1B c1d" if flow % 4 == 0 else b"A.B c.d")
         assert host.sids(Stream(flow).segment(payload)) == ([1, 2] if flow % 4 == 0 else [])
 
