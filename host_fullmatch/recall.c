@@ -72,7 +72,6 @@ static uint32_t known_bytes(const struct memory *memory, const struct circumstan
 {
     uint32_t known = memory->to - from;
     bool holds = memcmp(&memory->circumstances, circumstances, sizeof *circumstances) == 0 &&
-
                  !memory->finds.overflowed && known <= memory->to - memory->from &&
                  (int32_t)(suspect->header.new_from - memory->to) >= 0;
     return holds ? known : 0;
