@@ -130,7 +130,7 @@ static void assert_only_the_flood_pays(struct senders calm, struct senders flood
     }
 }
 
-static void a_few_sources_do_not_starve_their_target_s_other_clients(void **unused)
+static void a_few_sources_do_not_starve_their_target_s_light_clients(void **unused)
 {
     struct senders calm = CALM, flood = FLOOD;
 
@@ -220,7 +220,7 @@ static void nobody_pays_for_a_frame_without_addresses(void **unused)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_few_sources_do_not_starve_their_target_s_other_clients),
+        cmocka_unit_test(a_few_sources_do_not_starve_their_target_s_light_clients),
         cmocka_unit_test(countless_sources_do_not_starve_other_servers),
         cmocka_unit_test(failing_closed_keeps_the_backlog_short),
         cmocka_unit_test(a_lone_sender_may_keep_a_backlog),
