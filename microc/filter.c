@@ -154,7 +154,7 @@ static void probe_payload_from_each_start(weir_job_ptr job, group_ptr group)
  * spilling is left to the host for a while, on a platform that asks for it. */
 static void filter_bytes(weir_job_ptr job, group_ptr group)
 {
-    const int may_rest = WEIR_WITH_ARMING && WEIR_UNFILTERED_BYTES;
+    const int may_rest = WEIR_WITH_ARMING && WEIR_UNFILTERED_BYTES != 0;
     uint32_t until = job->watch->spill_until;
 
     if (may_rest && WEIR_BEFORE(job->to + WEIR_WINDOW_BYTES, until))
