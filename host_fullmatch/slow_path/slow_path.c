@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/queue.h>
 
+#include "host_fullmatch/prefetch.h"
 #include "host_fullmatch/slow_path/datagram.h"
 #include "host_fullmatch/slow_path/extensions.h"
 #include "host_fullmatch/slow_path/message.h"
@@ -357,10 +358,9 @@ static void evict(struct slow_path *path, struct waiting *oldest)
         return;
     __builtin_prefetch(next->by_key.le_prev, 1);
     __builtin_prefetch(next->datagram.first_piece, 1);
-    const char *after = (const char *)TAILQ_NEXT(next, by_age);
-    for (size_t at = 0; after && at <= offsetof(struct waiting, datagram.is_present);
-         at += RTE_CACHE_LINE_SIZE)
-        __builtin_prefetch(after + at, 1);
+    const struct waiting *after = TAILQ_NEXT(next, by_age);
+    if (after)
+        prefetch_bytes(after, offsetof(struct waiting, datagram.is_present) + 1);
 }
 
 static void keep_limits(struct slow_path *path)

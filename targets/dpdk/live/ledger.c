@@ -2,9 +2,11 @@
 
 #include <rte_common.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "targets/dpdk/clock.h"
 #include "targets/dpdk/ports/headers.h"
+#include "targets/hosted/keyed_hash.h"
 
 #define HALVED_AT (128 * MILLISECOND)
 #define SLOT_MASK ((1u << LEDGER_SLOT_BITS) - 1)
@@ -29,24 +31,22 @@ void ledger_prepare(struct ledger *ledger)
     arc4random_buf(ledger->secret, sizeof ledger->secret);
 }
 
-static uint32_t slot_of(const struct ledger *ledger, const uint8_t *address, size_t words)
+static uint32_t slot_of(const struct ledger *ledger, const uint8_t *address, uint32_t size)
 {
-    uint64_t hash = ledger->secret[4];
+    uint32_t words[LEDGER_KEY_WORDS] = {0};
 
-    for (size_t i = 0; i < words; i++)
-        hash += ledger->secret[i] * load_32(address + 4 * i);
-    return hash >> (64 - LEDGER_SLOT_BITS);
+    memcpy(words, address, size);
+    return keyed_hash(words, LEDGER_KEY_WORDS, ledger->secret) & SLOT_MASK;
 }
 
 uint32_t ledger_payer(const struct ledger *ledger, const uint8_t *frame, uint32_t length)
 {
-    uint32_t at = find_ip_header(frame, length);
+    struct ip_addresses addresses = find_ip_addresses(frame, length);
 
-    if (!at)
+    if (!addresses.size)
         return LEDGER_NOBODY;
-    size_t words = is_ipv4(frame + at) ? 1 : 4;
-    const uint8_t *source = frame + at + (words == 1 ? IPV4_SOURCE_AT : IPV6_SOURCE_AT);
-    uint32_t one = slot_of(ledger, source, words), two = slot_of(ledger, source + 4 * words, words);
+    uint32_t one = slot_of(ledger, addresses.source, addresses.size);
+    uint32_t two = slot_of(ledger, addresses.source + addresses.size, addresses.size);
     /* In order, so that a tie falls the same way in both directions. */
     uint32_t slots[] = {RTE_MIN(one, two), RTE_MAX(one, two)};
     uint64_t spent[] = {READ(ledger->slots[slots[0]].nanoseconds),

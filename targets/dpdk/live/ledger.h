@@ -3,7 +3,7 @@
  *
  * A frame's account is the busier of its two addresses, with the class of the other: heavy,
  * middling or light. So a flood from many sources adds up at its target, and one from a few does
- * not count against that target's other clients. */
+ * not count against that target's lighter clients. */
 #ifndef WEIR_DPDK_LIVE_LEDGER_H
 #define WEIR_DPDK_LIVE_LEDGER_H
 
@@ -11,12 +11,13 @@
 #include <stdint.h>
 
 #define LEDGER_SLOT_BITS 14
+#define LEDGER_KEY_WORDS 4
 #define LEDGER_CLASSES 3
 #define LEDGER_NOBODY 0u
 
 /* Addresses are hashed to slots. All sums are halved together, so that old work fades. */
 struct ledger {
-    uint64_t secret[5];
+    uint32_t secret[LEDGER_KEY_WORDS + 2];
     _Alignas(64) _Atomic uint64_t nanoseconds;
     _Atomic uint64_t bytes;
     _Alignas(64) struct ledger_slot {

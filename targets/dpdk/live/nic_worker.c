@@ -16,18 +16,20 @@ static uint8_t kind_of(const uint8_t *message, uint32_t length)
     return header.kind;
 }
 
-static uint32_t payer_of(struct nic_worker *worker, const struct ring_message *message)
+static void account_for(struct nic_worker *worker, struct ring_message *message)
 {
     struct weir_host header;
 
+    message->payer = LEDGER_NOBODY;
     if (message->length < WEIR_HOST_BYTES)
-        return LEDGER_NOBODY;
+        return;
     weir_host_read(&header, message->bytes);
     uint32_t *of_flow = &worker->payers[header.flow % REMEMBERED_PAYERS];
     if (header.kind != WEIR_KIND_FETCH)
         *of_flow = ledger_payer(&worker->lane->ledger, message->bytes + WEIR_HOST_BYTES,
                                 message->length - WEIR_HOST_BYTES);
-    return *of_flow;
+    message->payer = *of_flow;
+    worker->suspects_out += header.kind == WEIR_KIND_SUSPECT;
 }
 
 static void send_to_host(struct nic_worker *worker, const struct departure *frame,
@@ -42,8 +44,7 @@ static void send_to_host(struct nic_worker *worker, const struct departure *fram
     }
     message->nanoseconds = nanoseconds;
     departure_copy(frame, message->bytes);
-    message->payer = payer_of(worker, message);
-    worker->suspects_out += kind_of(message->bytes, message->length) == WEIR_KIND_SUSPECT;
+    account_for(worker, message);
     worker->core->counts.host_packets++;
     worker->core->counts.host_bytes += message->length;
     worker->has_sent_to_host = true;

@@ -61,3 +61,13 @@ uint32_t find_ip_header(const uint8_t *frame, uint32_t length)
     }
     return 0;
 }
+
+struct ip_addresses find_ip_addresses(const uint8_t *frame, uint32_t length)
+{
+    uint32_t at = find_ip_header(frame, length);
+
+    if (!at)
+        return (struct ip_addresses){0};
+    return is_ipv4(frame + at) ? (struct ip_addresses){frame + at + IPV4_SOURCE_AT, 4}
+                               : (struct ip_addresses){frame + at + IPV6_SOURCE_AT, 16};
+}

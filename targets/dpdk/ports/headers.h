@@ -49,4 +49,12 @@ static inline bool is_ipv4(const uint8_t *network)
 /* Where the outermost IP header begins, or 0 if the frame has no whole one. */
 uint32_t find_ip_header(const uint8_t *frame, uint32_t length);
 
+/* The source in that header, and right behind it the destination. `size` is of each, or 0. */
+struct ip_addresses {
+    const uint8_t *source;
+    uint32_t size;
+};
+
+struct ip_addresses find_ip_addresses(const uint8_t *frame, uint32_t length);
+
 #endif

@@ -6,15 +6,11 @@
 
 uint32_t spread_owner(const uint8_t *frame, uint32_t length, uint32_t workers)
 {
-    uint32_t at = find_ip_header(frame, length);
+    struct ip_addresses addresses = find_ip_addresses(frame, length);
     uint32_t sum = 0;
 
-    if (!at)
-        return 0;
-    uint32_t words = is_ipv4(frame + at) ? 2 : 8;
-    at += is_ipv4(frame + at) ? IPV4_SOURCE_AT : IPV6_SOURCE_AT;
-    for (; words; words--, at += 4)
-        sum += load_32(frame + at);
+    for (uint32_t at = 0; at < 2 * addresses.size; at += 4)
+        sum += load_32(addresses.source + at);
     return ((sum ^ sum >> 16) * GOLDEN_RATIO >> 16) % workers;
 }
 
