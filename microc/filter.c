@@ -175,7 +175,7 @@ static uint32_t open_gates(weir_job_ptr job)
                                                                             : flow->gates;
 }
 
-/* But for the flow's service. */
+/* But for the flow's service and gates, which a verdict may change. */
 static int is_complete(weir_job_ptr job, const WEIR_MEM struct nic_filter *filter)
 {
     weir_watch_ptr watch = job->watch;
@@ -185,7 +185,7 @@ static int is_complete(weir_job_ptr job, const WEIR_MEM struct nic_filter *filte
     for (word = 0; word < FINGERPRINT_WORDS; word++)
         lacking |= WORDS(filter->fingerprint)[word] &
                    ~(WORDS(watch->seen)[word] | WORDS(watch->seen_before)[word]);
-    return !(lacking | (filter->gates & ~open_gates(job)));
+    return !lacking;
 }
 
 /* The last stage, which also disarms what can no longer match after these bytes. */
@@ -199,7 +199,8 @@ static void judge_armed(weir_job_ptr job)
 
         if (job->stage != WEIR_STAGE_SUSPECT && is_complete(job, filter)) {
             job->message->cause = filter->sid;
-            if (filter->services >> (job->flow ? job->flow->service : WEIR_SERVICE_UNKNOWN) & 1)
+            if (filter->services >> (job->flow ? job->flow->service : WEIR_SERVICE_UNKNOWN) & 1 &&
+                !(filter->gates & ~open_gates(job)))
                 job->stage = WEIR_STAGE_SUSPECT;
         }
         if (!WEIR_BEFORE(job->to, watch->armed[slot].until)) {

@@ -120,12 +120,12 @@ static int is_wanted(weir_job_ptr job, int takes_all)
            (takes_all || ((own->flags & FOLLOWING) == WEIR_SIDE_FOLLOWED && !is_spared));
 }
 
-/* The filter's "no" spares the host a scan, unless the parser may yet change that. */
-static int is_ruled_out(weir_job_ptr job)
+/* The filter's "no" spares the host a scan, unless a rule lacks only a protocol that is yet to be
+ * detected, or a gate that a verdict on its way may open. */
+static int is_ruled_out(weir_job_ptr job, int at_host)
 {
-    if (job->stage == WEIR_STAGE_SUSPECT || job->flow->service == WEIR_SERVICE_FAILED)
-        return 0;
-    return job->flow->service != WEIR_SERVICE_UNKNOWN || !job->message->cause;
+    return job->stage != WEIR_STAGE_SUSPECT &&
+           (!job->message->cause || (job->flow->service != WEIR_SERVICE_UNKNOWN && !at_host));
 }
 
 void weir_steer(weir_job_ptr job)
@@ -137,7 +137,7 @@ void weir_steer(weir_job_ptr job)
         return;
     if (is_wanted(job, at_host || job->peer->flags & WEIR_SIDE_DEFERRED)) {
         WEIR_COUNT(job, FOLLOWED);
-        if (!at_host && is_ruled_out(job))
+        if (is_ruled_out(job, at_host))
             message->views = 0;
         message->views |= WEIR_VIEW_PROTOCOL;
         job->stage = WEIR_STAGE_SUSPECT;

@@ -269,6 +269,7 @@ void session_take(struct session *session, struct suspect *suspect, struct windo
         if (is_over(session))
             finish(session);
     } else {
+        overrule_filter(suspect, filtered_as);
         inspector_begin(session->all->inspector, suspect, window);
         inspector_finish(session->all->inspector);
     }

@@ -85,6 +85,17 @@ TEST(an_opening_is_searched_only_if_some_protocol_would_make_it_a_suspect)
     CHECK(send_text(&c, CLIENT, 11, "H").message.views & WEIR_VIEW_STREAM);
 }
 
+TEST(data_behind_a_suspect_is_searched_only_if_a_verdict_could_make_it_one)
+{
+    struct connection c = begin(INLINE);
+
+    steer(send_text(&c, CLIENT, 0, "SSH-"), FOLLOW_BOTH, 0);
+    struct packet gated = send_text(&c, SERVER, 0, "gizmo-fjord");
+    CHECK(gated.message.views == WEIR_VIEW_PROTOCOL);
+    CHECK(send_text(&c, CLIENT, 4, "plain").message.views == WEIR_VIEW_PROTOCOL);
+    CHECK(send_text(&c, CLIENT, 9, "gizmo-fjord").message.views & WEIR_VIEW_STREAM);
+}
+
 TEST(bytes_that_another_protocol_had_no_use_for_count_once_it_changes)
 {
     for (enum end sender = CLIENT; sender <= SERVER; sender++) {
