@@ -1,6 +1,6 @@
 """The driver of the software NIC."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any, Self
@@ -88,8 +88,13 @@ class DpdkDriver(Driver):
         self._change([p4_changes.SetMulticastGroup(group, _replicas(replicas or ()))])
 
     def take_digests(self, timeout: float) -> Sequence[Digest]:
+        return self.take_wanted_digests(timeout, lambda: True)
+
+    def take_wanted_digests(
+        self, timeout: float, are_wanted: Callable[[], bool]
+    ) -> Sequence[Digest]:
         taken = self._digest_channel.call("take_digests", wait=timeout).data
-        return [digest for digest, _ in timed_digests(taken)]
+        return [digest for digest, _ in timed_digests(taken)] if are_wanted() else []
 
     def load_bank(self, generation: int, nic_tables: Buffer, classifiers: Buffer) -> None:
         padding = bytes(-len(nic_tables) % _IMAGE_ALIGNMENT)

@@ -1,13 +1,13 @@
 """What the control plane asks of a target.
 
-Calls are synchronous, and come from one thread at a time, except that `take_digests` has a thread
-of its own. Arguments were checked against the P4Info, whose ids name counters, meters, registers
+Calls are synchronous, and come from one thread at a time, except that one of its own takes the
+digests. Arguments were checked against the P4Info, whose ids name counters, meters, registers
 and digests. A driver remembers nothing: the P4Runtime server keeps the entries and answers reads.
 """
 
 import enum
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from control_plane.errors import CommandError
@@ -145,6 +145,13 @@ class Driver(ABC):
     def take_digests(self, timeout: float) -> Sequence[Digest]:
         """Returns the digests since the last call, waiting up to `timeout` seconds for one."""
         raise UnsupportedError("this target has no digests")
+
+    def take_wanted_digests(
+        self, timeout: float, are_wanted: Callable[[], bool]
+    ) -> Sequence[Digest]:
+        """Discards them unless they are wanted once they have come."""
+        digests = self.take_digests(timeout)
+        return digests if are_wanted() else ()
 
     def close(self) -> None:  # noqa: B027
         """Lets go of the target, which keeps running."""

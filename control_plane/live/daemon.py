@@ -52,6 +52,9 @@ class _MatchLog:
         except OSError as error:
             warn(describe_os_error(error))
 
+    def has_classifiers(self) -> bool:
+        return bool(self._deployment.active.compiled_policy.log_classes)
+
     def write(self, digest: str, report: Mapping[str, int]) -> None:
         if digest != classifier_log.MATCH_DIGEST:
             return
@@ -98,7 +101,7 @@ def _main() -> int:
         deployment.resume()
         _follow_new_sources(folder, settings, deployment)
         match_log = _MatchLog(settings, deployment)
-        switch.subscribe(match_log.write)
+        switch.subscribe(match_log.write, match_log.has_classifiers)
 
         methods = Methods(folder, settings, switch, target.connect(), host, deployment)
         if settings.metrics:

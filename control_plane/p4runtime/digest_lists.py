@@ -54,6 +54,9 @@ class DigestLists:
         self._timer = threading.Thread(target=self._send_when_due, name="digest lists", daemon=True)
         self._timer.start()
 
+    def is_any_enabled(self) -> bool:
+        return any(WHOLE in cells for cells in self._settings.values())
+
     def add(self, digests: Sequence[Digest]) -> None:
         with self._changed:
             for digest_id, group in itertools.groupby(digests, lambda digest: digest.id):

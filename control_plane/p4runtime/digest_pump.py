@@ -8,6 +8,8 @@ from control_plane.errors import CommandError
 from control_plane.terminal import warn
 
 _WAIT_SECONDS = 0.2
+# Without it, discarding a flood's digests a few at a time would take a core.
+_GATHERING_SECONDS = 0.005
 
 Listener = Callable[[Sequence[Digest]], None]
 
@@ -18,10 +20,13 @@ class DigestPump:
     def __init__(self, driver: Driver) -> None:
         self._driver = driver
         self._listeners: list[Listener] = []
+        self._interests: list[Callable[[], bool]] = []
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._run, name="digests", daemon=True)
 
-    def listen(self, listener: Listener) -> None:
+    def listen(self, listener: Listener, is_interested: Callable[[], bool] = lambda: True) -> None:
+        """While no listener is interested, digests are discarded unread."""
+        self._interests.append(is_interested)
         self._listeners.append(listener)
         if len(self._listeners) == 1:
             self._thread.start()
@@ -31,10 +36,15 @@ class DigestPump:
         if self._listeners:
             self._thread.join()
 
+    def _are_wanted(self) -> bool:
+        return any(is_interested() for is_interested in self._interests)
+
     def _run(self) -> None:
         while not self._stopped.is_set():
             try:
-                self._deliver(self._driver.take_digests(_WAIT_SECONDS))
+                self._deliver(self._driver.take_wanted_digests(_WAIT_SECONDS, self._are_wanted))
+                if not self._are_wanted():
+                    self._stopped.wait(_GATHERING_SECONDS)
             except UnsupportedError:
                 return
             except DriverError:

@@ -67,7 +67,7 @@ class Service:
         self._streams = threading.Semaphore(MAX_STREAMS)
         self._saved_config: p4r.ForwardingPipelineConfig | None = None
         if switch.program.digests.by_id:
-            switch.digests.listen(self._digests.add)
+            switch.digests.listen(self._digests.add, self._digests.is_any_enabled)
 
     def close(self) -> None:
         self._digests.stop()

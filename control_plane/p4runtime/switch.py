@@ -91,7 +91,11 @@ class Switch:
             self.store.watchers[self.program.tables.named(table).id].append(report)
             report()
 
-    def subscribe(self, callback: Callable[[str, dict[str, int]], None]) -> None:
+    def subscribe(
+        self,
+        callback: Callable[[str, dict[str, int]], None],
+        is_interested: Callable[[], bool] = lambda: True,
+    ) -> None:
         """Gives each digest's name and members, on another thread."""
         structs = self.program.p4info.type_info.structs
         layouts = {}
@@ -105,7 +109,7 @@ class Switch:
                 name, members = layouts[digest.id]
                 callback(name, dict(zip(members, digest.values, strict=False)))
 
-        self.digests.listen(report)
+        self.digests.listen(report, is_interested)
 
     def close(self) -> None:
         """Leaves the driver open, and the target as it is."""

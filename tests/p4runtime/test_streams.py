@@ -117,6 +117,22 @@ def ports_in(digest_list):
     return [int.from_bytes(data.struct.members[1].bitstring) for data in digest_list.data]
 
 
+def test_digests_are_not_read_while_nobody_wants_them(rig, primary):
+    asked, seen = queue.SimpleQueue(), []
+    rig.switch.subscribe(lambda _, members: seen.append(members["port"]), lambda: asked.put(None))
+    rig.driver.digests.put([Digest(primary.ids["sighting_t"], (256, 1))])
+    while not (rig.driver.digests.empty() and asked.empty()):
+        asked.get(timeout=DEADLINE)
+    # A round asks twice, so this many more end the one that took the digest.
+    for _ in range(2):
+        asked.get(timeout=DEADLINE)
+
+    assert primary.insert(digest_entry("")) == "OK"
+    rig.driver.digests.put([Digest(primary.ids["sighting_t"], (256, 2))])
+    assert ports_in(primary.receive().digest) == [2]
+    assert 1 not in seen
+
+
 def test_digests_flow_only_while_enabled_and_only_to_primaries(rig, primary, emit):
     backup = rig.controller()
     backup.bid(None)
