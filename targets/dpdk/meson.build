@@ -36,6 +36,7 @@ dpdk_program_library = static_library(
   'control/request.c',
   'control/server.c',
   'control/unix_socket.c',
+  'live/express.c',
   'live/host_keeper.c',
   'live/host_role.c',
   'live/host_watch.c',

@@ -42,3 +42,14 @@ test(
     dependencies: [cmocka, dpdk, dpdk_platform],
   ),
 )
+
+test(
+  'express',
+  executable(
+    'test_express',
+    'test_express.c',
+    '../../targets/dpdk/live/express.c',
+    '../../targets/dpdk/live/ring.c',
+    dependencies: [cmocka, dpdk, dpdk_platform],
+  ),
+)

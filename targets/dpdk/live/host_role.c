@@ -84,6 +84,12 @@ static bool start(void *subject, struct request *request)
     return true;
 }
 
+static void await_drain(const struct ring *ring, uint64_t deadline)
+{
+    for (uint64_t end = ring->written; ring->read < end && clock_read(CLOCK_MONOTONIC) < deadline;)
+        nap(MILLISECOND);
+}
+
 /* Suspects that are already in the rings still meet the rules that they were chosen for. */
 static bool free_database(void *subject, struct request *request)
 {
@@ -91,11 +97,8 @@ static bool free_database(void *subject, struct request *request)
     uint64_t deadline = clock_read(CLOCK_MONOTONIC) + LONGEST_DRAIN;
 
     for (uint32_t i = 0; i < live->started && live->workers[i].lane; i++) {
-        const struct ring *ring = &live->workers[i].lane->to_host;
-
-        for (uint64_t end = ring->written;
-             ring->read < end && clock_read(CLOCK_MONOTONIC) < deadline;)
-            nap(MILLISECOND);
+        await_drain(&live->workers[i].lane->to_host.regular, deadline);
+        await_drain(&live->workers[i].lane->to_host.express, deadline);
     }
     return matcher_free_database(&live->matcher, request);
 }

@@ -91,12 +91,22 @@ static void take_messages(struct host_worker *worker)
     struct lane *lane = worker->lane;
     struct stopwatch watch = {clock_read(CLOCK_THREAD_CPUTIME_ID), clock_read(CLOCK_MONOTONIC)};
     struct ring_message *message;
+    struct ring *ring;
+    bool was_express = false;
 
-    for (int i = 0; i < MESSAGES_IN_A_ROUND && (message = ring_peek(&lane->to_host)); i++) {
+    for (int i = 0; i < MESSAGES_IN_A_ROUND &&
+                    (message = express_next(&worker->receiver, &lane->to_host, &ring));
+         i++) {
+        /* Express verdicts should not wait for the rest of the round. */
+        if (was_express && ring == &lane->to_host.regular)
+            bell_ring(worker->nic_bell);
+        was_express = ring == &lane->to_host.express;
         host_receive(worker->host, message->bytes, message->length,
                      (struct host_stamp){.nanoseconds = message->nanoseconds});
-        ledger_charge(&lane->ledger, message->payer, message->length, lap(&watch));
-        ring_release(&lane->to_host, message);
+        uint64_t spent = lap(&watch);
+        ledger_charge(&lane->ledger, message->payer, message->length, spent);
+        express_charge(&worker->receiver, was_express, spent);
+        ring_release(ring, message);
         beat(lane);
     }
 }
@@ -105,7 +115,7 @@ static bool work_on_lane(struct thread *thread, uint64_t now)
 {
     struct host_worker *worker = (struct host_worker *)thread;
     struct lane *lane = worker->lane;
-    bool has_messages = ring_level(&lane->to_host);
+    bool has_messages = host_rings_level(&lane->to_host);
 
     beat(lane);
     if (has_messages)

@@ -14,6 +14,7 @@ struct host_worker {
     uint64_t unsent;
 
     struct lane *lane;
+    struct express_receiver receiver;
     struct bell nic_bell;
     bool is_stalled;
 

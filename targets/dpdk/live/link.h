@@ -3,15 +3,16 @@
 #ifndef WEIR_DPDK_LIVE_LINK_H
 #define WEIR_DPDK_LIVE_LINK_H
 
+#include "targets/dpdk/live/express.h"
 #include "targets/dpdk/live/ledger.h"
-#include "targets/dpdk/live/ring.h"
 #include "targets/dpdk/live/thread.h"
 
 #define LINK_SOCKET "link.sock"
 
 /* Joins one of the NIC's workers to one of the host's. */
 struct lane {
-    struct ring to_host, to_nic;
+    struct host_rings to_host;
+    struct ring to_nic;
     _Alignas(64) _Atomic uint64_t heartbeat;
     _Alignas(64) atomic_bool host_is_asleep;
     _Alignas(64) atomic_bool nic_is_asleep;

@@ -55,7 +55,7 @@ static void report_worker(const struct nic_worker *worker, json_t *stats)
     WORKER_COUNTS(ADD)
 #undef ADD
     stats_add(stats, "port_drops", worker->counts.ring_full + worker->counts.no_such_port);
-    stats_add(ring, "used", ring_level(&worker->lane->to_host));
+    stats_add(ring, "used", host_rings_level(&worker->lane->to_host));
     stats_add(ring, "size", RING_BYTES);
 }
 

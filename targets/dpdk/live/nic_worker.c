@@ -1,10 +1,15 @@
 #include "targets/dpdk/live/nic_worker.h"
 
+#include <rte_common.h>
+
 #include "p4src/dpi_codec.h"
 #include "targets/dpdk/clock.h"
 #include "targets/dpdk/ports/spread.h"
 
 #define MESSAGES_IN_A_ROUND 256
+
+/* Of the host's recent time. */
+#define LARGEST_EXPRESS_SHARE 0.125
 
 static uint8_t kind_of(const uint8_t *message, uint32_t length)
 {
@@ -16,39 +21,61 @@ static uint8_t kind_of(const uint8_t *message, uint32_t length)
     return header.kind;
 }
 
-static void account_for(struct nic_worker *worker, struct ring_message *message)
+/* Of a frame from the wire, or the one behind a host header. */
+static uint32_t payer_of(const struct nic_worker *worker, const struct wire_frame *in)
 {
+    uint32_t skipped = in->port == WEIR_HOST_PORT ? RTE_MIN(in->length, WEIR_HOST_BYTES) : 0;
+
+    return ledger_payer(&worker->lane->ledger, in->bytes + skipped, in->length - skipped);
+}
+
+static struct weir_host header_of(const struct departure *frame)
+{
+    uint8_t bytes[WEIR_HOST_BYTES] = {0};
+    struct departure start = *frame;
     struct weir_host header;
 
-    message->payer = LEDGER_NOBODY;
-    if (message->length < WEIR_HOST_BYTES)
-        return;
-    weir_host_read(&header, message->bytes);
-    uint32_t *of_flow = &worker->payers[header.flow % REMEMBERED_PAYERS];
-    if (header.kind != WEIR_KIND_FETCH)
-        *of_flow = ledger_payer(&worker->lane->ledger, message->bytes + WEIR_HOST_BYTES,
-                                message->length - WEIR_HOST_BYTES);
-    message->payer = *of_flow;
-    worker->suspects_out += header.kind == WEIR_KIND_SUSPECT;
+    start.head_length = RTE_MIN(frame->head_length, WEIR_HOST_BYTES);
+    start.tail_length = RTE_MIN(frame->tail_length, WEIR_HOST_BYTES - start.head_length);
+    departure_copy(&start, bytes);
+    weir_host_read(&header, bytes);
+    return header;
+}
+
+/* A tap gains nothing by it, and the slow path's messages have no flow that would order them. */
+static bool may_overtake(const struct nic_worker *worker, const struct weir_host *header,
+                         uint32_t payer)
+{
+    return worker->transmits && header->flow && !header->parcel &&
+           header->kind != WEIR_KIND_JUDGED &&
+           ledger_share(&worker->lane->ledger, payer) < LARGEST_EXPRESS_SHARE;
 }
 
 static void send_to_host(struct nic_worker *worker, const struct departure *frame,
-                         uint64_t nanoseconds)
+                         const struct wire_frame *in)
 {
-    struct ring *ring = &worker->lane->to_host;
-    struct ring_message *message = ring_reserve(ring, frame->head_length + frame->tail_length);
+    struct host_rings *rings = &worker->lane->to_host;
+    struct weir_host header = header_of(frame);
+    uint32_t *payer = &worker->payers[header.flow % REMEMBERED_PAYERS];
 
+    if (header.kind != WEIR_KIND_FETCH)
+        *payer = payer_of(worker, in);
+    struct ring *ring =
+        express_choose(&worker->sender, rings, header.flow, may_overtake(worker, &header, *payer));
+    struct ring_message *message = ring_reserve(ring, frame->head_length + frame->tail_length);
     if (!message) {
         worker->counts.ring_full++;
         return;
     }
-    message->nanoseconds = nanoseconds;
+    message->payer = *payer;
+    message->nanoseconds = in->nanoseconds;
     departure_copy(frame, message->bytes);
-    account_for(worker, message);
+    worker->suspects_out += header.kind == WEIR_KIND_SUSPECT;
+    worker->counts.express += ring == &rings->express;
     worker->core->counts.host_packets++;
     worker->core->counts.host_bytes += message->length;
     worker->has_sent_to_host = true;
-    ring_publish(ring, message);
+    express_publish(&worker->sender, rings, ring, header.flow, message);
 }
 
 static bool is_unchanged(const struct departure *out, const struct wire_frame *in)
@@ -61,13 +88,11 @@ static bool is_unchanged(const struct departure *out, const struct wire_frame *i
 /* A frame that the host offers is refused like one from the wire. Its other messages never are. */
 static bool is_over_ration(struct nic_worker *worker, const struct wire_frame *in)
 {
-    const struct ledger *ledger = &worker->lane->ledger;
-    uint32_t skipped = in->port == WEIR_HOST_PORT ? WEIR_HOST_BYTES : 0;
-
-    if (skipped && kind_of(in->bytes, in->length) != WEIR_KIND_OFFER)
+    if (in->port == WEIR_HOST_PORT && kind_of(in->bytes, in->length) != WEIR_KIND_OFFER)
         return false;
-    uint32_t payer = ledger_payer(ledger, in->bytes + skipped, in->length - skipped);
-    return payer != LEDGER_NOBODY && ration_refuses(&worker->ration, ledger_share(ledger, payer));
+    uint32_t payer = payer_of(worker, in);
+    return payer != LEDGER_NOBODY &&
+           ration_refuses(&worker->ration, ledger_share(&worker->lane->ledger, payer));
 }
 
 static void tell_host_state(struct nic_worker *worker, const struct wire_frame *in)
@@ -90,7 +115,7 @@ static void run_frame(struct nic_worker *worker, const struct wire_frame *in)
         struct departure frame = {out->head, out->head_length, out->tail, out->tail_length, NULL};
 
         if (out->port == WEIR_HOST_PORT) {
-            send_to_host(worker, &frame, in->nanoseconds);
+            send_to_host(worker, &frame, in);
         } else if (worker->transmits && out->port < worker->intake.port_count) {
             struct port_queue *queue = worker->intake.batches[out->port].queue;
 
@@ -195,7 +220,7 @@ static void flush(struct nic_worker *worker)
 static void watch_host(struct nic_worker *worker, uint64_t now)
 {
     uint8_t before = worker->watch.state;
-    uint64_t level = ring_level(&worker->lane->to_host);
+    uint64_t level = host_rings_level(&worker->lane->to_host);
     uint8_t state = host_watch_update(&worker->watch, worker->lane->heartbeat, level, now);
     struct backlog backlog = {level, ledger_time_for(&worker->lane->ledger, level)};
     bool was_rationing = ration_is_in_force(&worker->ration);
@@ -273,18 +298,21 @@ static void answer_for_host(struct nic_worker *worker, struct ring_message *susp
     worker->counts.taken_back++;
 }
 
-/* Emptying the ring also keeps a message that kills hosts from the next one. */
+/* Emptying the rings also keeps a message that kills hosts from the next one. */
 void nic_worker_lose_host(void *subject, void *unused)
 {
     struct nic_worker *worker = subject;
-    struct ring *ring = &worker->lane->to_host;
+    const struct express_receiver receiver = {0};
+    struct ring *ring;
 
     (void)unused;
     watch_host(worker, clock_read(CLOCK_MONOTONIC));
     p4_worker_enter(worker->core->p4);
     while (read_host(worker))
         continue;
-    for (struct ring_message *message; (message = ring_peek(ring)); ring_release(ring, message)) {
+    for (struct ring_message *message;
+         (message = express_next(&receiver, &worker->lane->to_host, &ring));
+         ring_release(ring, message)) {
         if (kind_of(message->bytes, message->length) == WEIR_KIND_SUSPECT)
             answer_for_host(worker, message);
         else
@@ -303,7 +331,7 @@ void nic_worker_check_settled(void *subject, void *is_settled)
 
     work(&worker->thread, clock_read(CLOCK_MONOTONIC));
     /* The host releases a message only after answering it, hence this order. */
-    bool host_is_done = !worker->suspects_out && !ring_level(&worker->lane->to_host) &&
+    bool host_is_done = !worker->suspects_out && !host_rings_level(&worker->lane->to_host) &&
                         !ring_level(&worker->lane->to_nic);
     if (!worker->is_idle || !(host_is_done || worker->watch.state == WEIR_HOST_DOWN))
         *(bool *)is_settled = false;

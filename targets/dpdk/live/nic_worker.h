@@ -12,6 +12,7 @@
     X(host_downs)      /* Times that the host was found to be down, */                           \
     X(host_overloads)  /* or overloaded. */                                                      \
     X(host_rationings) /* Times that its costliest accounts began to be refused. */              \
+    X(express)         /* Messages that could overtake those of costlier accounts. */            \
     X(taken_back)   /* Suspects that a dead host had not read, which the failure setting met. */ \
     X(lost_at_host) /* Frames that went with it. */                                              \
     X(ring_full)    /* Messages and frames without room in a ring. */                            \
@@ -34,6 +35,7 @@ struct nic_worker {
     bool transmits;
 
     struct lane *lane;
+    struct express_sender sender;
     struct bell host_bell;
     struct host_watch watch;
     struct ration ration;

@@ -7,9 +7,9 @@
 
 static uint64_t footprint(uint32_t length)
 {
-    const uint64_t unit = sizeof(struct ring_message);
+    const uint64_t unit = _Alignof(struct ring_message);
 
-    return unit + (length + unit - 1) / unit * unit;
+    return sizeof(struct ring_message) + (length + unit - 1) / unit * unit;
 }
 
 static struct ring_message *message_at(struct ring *ring, uint64_t position)

@@ -16,6 +16,7 @@ struct ring_message {
         uint32_t port;  /* Of a frame from the wire. */
         uint32_t payer; /* Of a message for the host, in the ledger. */
     };
+    uint64_t order; /* Of a message for the host, among those of both its rings. */
     uint64_t nanoseconds;
     uint8_t bytes[];
 };
