@@ -15,6 +15,9 @@
 #define HEAVY 32u
 #define MIDDLING 1024u
 
+/* A message is charged what it takes beyond this fraction of the usual time for its bytes. */
+#define FREE_PART 2u
+
 /* A reader may see a sum that is a moment old, which only shifts a share a little. */
 #define READ(sum) atomic_load_explicit(&(sum), memory_order_relaxed)
 #define WRITE(sum, value) atomic_store_explicit(&(sum), value, memory_order_relaxed)
@@ -69,14 +72,17 @@ static void halve(struct ledger *ledger)
             HALVE(slot->accounts[i]);
     }
     HALVE(ledger->nanoseconds);
+    HALVE(ledger->charged);
     HALVE(ledger->bytes);
 }
 
 void ledger_charge(struct ledger *ledger, uint32_t payer, uint32_t bytes, uint64_t nanoseconds)
 {
-    uint32_t charge = RTE_MIN(nanoseconds, HALVED_AT / 2);
+    uint32_t spent = RTE_MIN(nanoseconds, HALVED_AT / 2);
+    uint32_t charge = spent - RTE_MIN(spent, ledger_time_for(ledger, bytes) / FREE_PART);
 
-    ADD(ledger->nanoseconds, charge);
+    ADD(ledger->nanoseconds, spent);
+    ADD(ledger->charged, charge);
     ADD(ledger->bytes, bytes);
     if (CLASS(payer) < LEDGER_CLASSES) {
         ADD(ledger->slots[BUSIER(payer)].accounts[CLASS(payer)], charge);
@@ -93,7 +99,7 @@ double ledger_share(const struct ledger *ledger, uint32_t payer)
 
     for (uint32_t weight = 0; payer != LEDGER_NOBODY && weight <= CLASS(payer); weight++)
         spent += READ(ledger->slots[BUSIER(payer)].accounts[weight]);
-    return spent ? spent / RTE_MAX(spent, (double)READ(ledger->nanoseconds)) : 0;
+    return spent ? spent / RTE_MAX(spent, (double)READ(ledger->charged)) : 0;
 }
 
 uint64_t ledger_time_for(const struct ledger *ledger, uint64_t bytes)

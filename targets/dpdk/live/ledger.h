@@ -19,7 +19,7 @@
 struct ledger {
     uint32_t secret[LEDGER_KEY_WORDS + 2];
     _Alignas(64) _Atomic uint64_t nanoseconds;
-    _Atomic uint64_t bytes;
+    _Atomic uint64_t charged, bytes;
     _Alignas(64) struct ledger_slot {
         _Atomic uint32_t nanoseconds;
         _Atomic uint32_t accounts[LEDGER_CLASSES];
