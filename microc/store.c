@@ -102,12 +102,16 @@ static link_ptr seek(weir_job_ptr job, uint32_t at)
     if (!begun_by(job, link, at)) {
         link = &job->own->first_block;
         for (; (index = begun_by(job, indexes, at)) != 0; indexes = &index->next) {
-            link_ptr slot = SLOTS(index) + WEIR_MIN(SLOT_OF(index, at), index->slots_used - 1);
+            /* The last slot is never empty, and to read it would be a cache miss. */
+            link_ptr slot = SLOTS(index) + index->slots_used - 1;
 
-            while (!*slot && slot != SLOTS(index))
-                slot--;
-            if (*slot)
-                link = slot;
+            if (SLOT_OF(index, at) < index->slots_used) {
+                for (slot = SLOTS(index) + SLOT_OF(index, at); !*slot && slot != SLOTS(index);)
+                    slot--;
+                if (!*slot)
+                    break;
+            }
+            link = slot;
         }
     }
     return walk_past(job, link, at - WEIR_BLOCK_BYTES);
