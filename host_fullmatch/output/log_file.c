@@ -12,6 +12,8 @@
 
 #define MOST_QUEUED_BYTES ((size_t)32 << 20)
 #define MOST_IDLE_BYTES ((size_t)1 << 20)
+#define LEAST_BATCH_BYTES (64u << 10)
+#define GATHERING_MILLISECONDS 2
 #define POLL_MILLISECONDS 100
 
 /* How long a reader that has stopped may delay the end. */
@@ -104,6 +106,16 @@ static int write_lines(struct log_file *file, const struct text *lines, size_t *
     return 0;
 }
 
+/* To wake the writer for each line of a flood would cost more than the lines do. */
+static void gather_lines(struct log_file *file)
+{
+    if (file->queue.length >= LEAST_BATCH_BYTES)
+        return;
+    pthread_mutex_unlock(&file->lock);
+    poll(NULL, 0, GATHERING_MILLISECONDS);
+    pthread_mutex_lock(&file->lock);
+}
+
 static void *run_writer(void *argument)
 {
     struct log_file *file = argument;
@@ -136,6 +148,7 @@ static void *run_writer(void *argument)
             text_free(&batch);
             batch = (struct text){0};
         }
+        gather_lines(file);
     }
     pthread_mutex_unlock(&file->lock);
     text_free(&batch);

@@ -176,7 +176,7 @@ void record_open(struct text *text, const struct alert *alert, const struct text
     if (suspect->frame_length && suspect->stamp.frame_number)
         put_number(text, KEY("pcap_cnt"), suspect->stamp.frame_number);
     if (alert->interface)
-        text_add_members(text, json_pack("{ss}", "in_iface", alert->interface));
+        text_add_member(text, "in_iface", alert->interface);
     put_word(text, KEY("event_type"), "alert");
     put_packet(text, alert);
     if (alert->transaction)

@@ -117,3 +117,15 @@ void text_add_members(struct text *text, json_t *object)
     add_members(text, object, ',');
     json_decref(object);
 }
+
+void text_add_member(struct text *text, const char *key, const char *string)
+{
+    size_t before = text->length;
+    text_add(text, ",\"");
+    text_add(text, key);
+    text_add(text, "\":");
+    if (!add_plain_string(text, string, strlen(string))) {
+        text->length = before;
+        text_add_members(text, json_pack("{ss}", key, string));
+    }
+}

@@ -78,6 +78,9 @@ void text_add_hex(struct text *text, uint64_t number, unsigned width);
 
 void text_add_base64(struct text *text, const uint8_t *bytes, size_t count);
 
+/* After a comma. */
+void text_add_member(struct text *text, const char *key, const char *string);
+
 /* Each member of a JSON object, after a comma. Releases the object. */
 void text_add_members(struct text *text, json_t *object);
 
