@@ -6,16 +6,15 @@ from pathlib import Path
 
 from bench import contents, floods
 from bench.bursts import Burst, interleave, read_bursts, write_bursts
-from bench.paced import HOSTILE_MAC, Delivery, deliver
+from bench.paced import HOSTILE_MAC, deliver
 from bench.tables import print_heading, print_row
 from bench.traces import Trace, write_trace
 from bench.weir import Weir
 from dfa_compiler.model import Rule
 
-_INNOCENT_BYTES = 340 * 10**6
+_INNOCENT_BYTES = 680 * 10**6
 _HOSTILE_SHARE = 0.1
 _ATTACK_FLOWS = 400
-_SLOWING = 1.15
 
 
 def report_rate_kept(
@@ -25,14 +24,18 @@ def report_rate_kept(
     innocent = read_bursts(real, _INNOCENT_BYTES)
     alone = write_bursts(folder / "alone.pcap", innocent)
     size = sum(it.frame_bytes for it in innocent) * _HOSTILE_SHARE / (1 - _HOSTILE_SHARE)
-    calm = _fastest_without_loss(weir, alone, folder)
-    print(f"\nAlone, the innocent traffic crosses the ports whole at {calm.gigabits:.2f} Gbit/s.")
+    peaks = [deliver(weir.bundle, alone, 0, folder) for _ in range(rounds)]
+    peak = statistics.median(each.gigabits for each in peaks)
+    at_half = 2 * statistics.median(each.seconds for each in peaks)
+    whole = deliver(weir.bundle, alone, at_half, folder)
+    print(f"\nAlone, the innocent traffic crosses the ports at {peak:.2f} Gbit/s.")
+    print(f"At half of that rate, {whole.refused} of its frames find the host overloaded.")
     print_heading(
         f"{_HOSTILE_SHARE:.0%} of the bytes",
         "Share of the frames",
-        "Capture: rate kept",
         "Ports: rate kept",
-        "Ports: innocent frames lost",
+        "Ports at half rate: innocent frames lost",
+        "Capture: rate kept",
     )
     for name, hostile in _hostile_traffic(rules, size, folder):
         for burst in hostile:
@@ -40,20 +43,24 @@ def report_rate_kept(
         mixed = write_bursts(folder / "mixed.pcap", interleave(innocent, hostile))
         # Round by round, since a machine's speed drifts.
         runs = [(weir.count(alone), weir.count(mixed)) for _ in range(rounds)]
-        lives = [deliver(weir.bundle, mixed, calm.seconds, folder) for _ in range(rounds)]
-        calm_frames, all_frames = (run.stats["packets"] for run in runs[0])
         on_a_core = statistics.median(a.busy_seconds / b.busy_seconds for a, b in runs)
-        on_ports = statistics.median(live.gigabits for live in lives) / calm.gigabits
-        lost = max(0, 1 - statistics.median(live.frames for live in lives) / calm.frames)
-        shares = 1 - calm_frames / all_frames, on_a_core, on_ports
-        print_row(name, *(f"{share:.0%}" for share in shares), f"{lost:.1%}")
+        on_ports = statistics.median(
+            _gigabits(weir, mixed, folder) / _gigabits(weir, alone, folder) for _ in range(rounds)
+        )
+        lost = 1 - deliver(weir.bundle, mixed, at_half, folder).frames / whole.frames
+        calm_frames, all_frames = (run.stats["packets"] for run in runs[0])
+        print_row(
+            name,
+            f"{1 - calm_frames / all_frames:.0%}",
+            f"{on_ports:.0%}",
+            f"{max(0, lost):.2%}",
+            f"{on_a_core:.0%}",
+        )
 
 
-def _fastest_without_loss(weir: Weir, capture: Path, folder: Path) -> Delivery:
-    delivery = deliver(weir.bundle, capture, 0, folder)
-    while delivery.refused:
-        delivery = deliver(weir.bundle, capture, delivery.seconds * _SLOWING, folder)
-    return delivery
+def _gigabits(weir: Weir, capture: Path, folder: Path) -> float:
+    """Of the innocent frames that arrive, when all come as fast as the NIC takes them."""
+    return deliver(weir.bundle, capture, 0, folder).gigabits
 
 
 def _hostile_traffic(
