@@ -3,19 +3,18 @@
 import argparse
 import contextlib
 import itertools
+import math
 import re
 import shutil
-import socket
 import statistics
-import struct
 import subprocess
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 from bench import contents, wire
 from bench.contest import write_loaded_rules
 from bench.inputs import default_rules
+from bench.latency import FLOOD_MEGABITS, dns_query, flooding, latencies, plain_datagram
 from bench.traces import Trace, write_trace
 from dfa_compiler.rules import load_rules, read_sources
 
@@ -24,10 +23,6 @@ _TRIAL_SECONDS = 3
 _HALVINGS = 6
 _MOST_FRAMES_A_SECOND = 400_000
 _MANY_FLOWS = 10_000
-_PROBES = 3000
-_EVERY_PROTOCOL = 3
-_SO_TIMESTAMPNS = 35
-_TIMESPEC = struct.Struct("@ll")
 
 _first_flows = itertools.count(0, _MANY_FLOWS)
 
@@ -61,46 +56,6 @@ def _trial(port: str, capture: Path, rate: int) -> float:
     return 8e-9 * int(sent[2]) / float(sent[3]) if arrived - before >= int(sent[1]) else 0
 
 
-def _datagram(port: int, payload: bytes) -> bytes:
-    addresses = socket.inet_aton("10.0.0.1") + socket.inet_aton("198.18.0.1")
-    ip = struct.pack(">2H2H2BH", 0x4500, 28 + len(payload), 0, 0, 64, 17, 0) + addresses
-    udp = struct.pack(">4H", 40_000, port, 8 + len(payload), 0)
-    return bytes.fromhex("020000000001 020000000002 0800") + ip + udp + payload
-
-
-def plain_datagram(number: int) -> bytes:
-    return _datagram(9100, b"%064d" % number)
-
-
-def dns_query(number: int) -> bytes:
-    """Rules read DNS, so Weir's host matcher sees it."""
-    question = b"\x08%08d\x07example\x03com\x00\x00\x01\x00\x01" % number
-    return _datagram(53, struct.pack(">6H", number, 0x0100, 1, 0, 0, 0) + question)
-
-
-def latencies(port: str, frame_of: Callable[[int], bytes]) -> list[float]:
-    """In microseconds, to the kernel's time of arrival, for one frame each millisecond."""
-    found = []
-    with (
-        socket.socket(socket.AF_PACKET, socket.SOCK_RAW) as near,
-        socket.socket(socket.AF_PACKET, socket.SOCK_RAW) as far,
-    ):
-        near.bind((port, 0))
-        far.bind(("far", _EVERY_PROTOCOL))
-        far.setsockopt(socket.SOL_SOCKET, _SO_TIMESTAMPNS, 1)
-        far.settimeout(5)
-        for frame in map(frame_of, range(_PROBES)):
-            time.sleep(0.001)
-            sent = time.time_ns()
-            near.send(frame)
-            arrived = b""
-            while arrived != frame:
-                arrived, extras, _, _ = far.recvmsg(2048, socket.CMSG_SPACE(_TIMESPEC.size))
-            seconds, nanoseconds = _TIMESPEC.unpack(extras[0][2])
-            found.append((seconds * 10**9 + nanoseconds - sent) / 1000)
-    return found
-
-
 def measure(rules: Path, folder: Path) -> None:
     engines: dict[str, contextlib.AbstractContextManager[None]] = {
         _NO_ENGINE: contextlib.nullcontext(),
@@ -122,6 +77,20 @@ def measure(rules: Path, folder: Path) -> None:
             )
         cuts = (statistics.quantiles(each, n=100) for each in times)
         print(f"{name:14}{many:10.2f}{one:10.2f}", *(f"{c[49]:8.0f}{c[98]:7.0f}" for c in cuts))
+    measure_under_flood(rules, folder)
+
+
+def measure_under_flood(rules: Path, folder: Path) -> None:
+    print(f"\nA DNS query through Weir beside a flood of {FLOOD_MEGABITS} Mbit/s, in us:")
+    with wire.weir(rules, folder):
+        calm = sorted(latencies("near", dns_query))
+        with flooding("near", folder):
+            flooded = sorted(latencies("near", dns_query))
+    for name, times in ("before", calm), ("during", flooded):
+        median, slow = (times[len(times) * percent // 100] for percent in (50, 99))
+        print(
+            f"{name}: median {median:.0f}, 99th percentile {slow:.0f}, {times.count(math.inf)} lost"
+        )
 
 
 def main() -> None:
