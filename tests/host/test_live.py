@@ -7,6 +7,7 @@ import resource
 
 import pytest
 
+from dfa_compiler.inspection import View
 from dfa_compiler.protocols import Service
 from tests.host.host import Host, HostError, wait_for
 from tests.host.messages import FETCH, VERDICT, Message, Stream, lone
@@ -99,6 +100,15 @@ def test_a_restarted_host_takes_up_a_flow_in_its_middle(host, earlier, is_a_turn
 
     assert (verdict.match_id, verdict.service) == (1, Service.HTTP)
     assert len(host.take_events()) == 1
+
+
+@pytest.mark.parametrize(("filtered_as", "sids"), [(Service.HTTP, []), (Service.SMTP, [1])])
+def test_the_filter_s_no_holds_for_its_protocol_also_once_parsing_is_over(host, filtered_as, sids):
+    host.go_live('content:"attack";')
+    stream = Stream()
+    assert host.verdict(stream.followed(b"GET / HTTP/1.1\r\n"), stream).service == Service.HTTP
+    waiting = stream.followed(b"attack", service=filtered_as).but(views=View.PROTOCOL)
+    assert host.sids(waiting, stream) == sids
 
 
 def test_parsing_goes_on_after_bytes_that_passed_the_host_by(host):

@@ -35,7 +35,7 @@ static struct world {
         uint32_t payer;
         uint64_t cost;
     } queue[QUEUE_SLOTS];
-    uint64_t written, read, now, host_free_at;
+    uint64_t written, read, now, host_free_at, rationings;
     bool fails_closed;
 } world;
 
@@ -97,7 +97,7 @@ static void run(uint64_t duration, struct senders *first, struct senders *second
 {
     first->refused = second->refused = 0;
     for (uint64_t end = world.now + duration; world.now < end; world.now += STEP) {
-        ration_update(&world.ration, backlog(), world.fails_closed, world.now);
+        world.rationings += ration_update(&world.ration, backlog(), world.fails_closed, world.now);
         send_step(first);
         send_step(second);
         if (world.host_free_at < world.now)
@@ -107,6 +107,7 @@ static void run(uint64_t duration, struct senders *first, struct senders *second
 
             ledger_charge(&world.ledger, world.queue[world.read % QUEUE_SLOTS].payer, MESSAGE_BYTES,
                           cost);
+            ledger_fade(&world.ledger, backlog().bytes);
             world.host_free_at += cost;
         }
     }
@@ -160,6 +161,7 @@ static void failing_closed_keeps_the_backlog_short(void **unused)
     flood.for_each_step = 2;
     run(3 * SECOND, &calm, &flood);
     assert_in_range(backlog().nanoseconds, 1, 6 * MILLISECOND);
+    assert_int_equal(world.rationings, 1);
 }
 
 static void a_lone_sender_may_keep_a_backlog(void **unused)
@@ -206,6 +208,43 @@ static void a_burst_is_buffered_also_after_a_flood(void **unused)
     }
 }
 
+static double share_of(const struct senders *senders)
+{
+    return ledger_share(&world.ledger, next_payer(senders));
+}
+
+static void a_flood_with_many_targets_settles_and_does_not_overtake(void **unused)
+{
+    struct senders calm = CALM, floods[16];
+
+    (void)unused;
+    begin(true);
+    calm.clients = 100;
+    calm.for_each_step = 1;
+    for (uint32_t i = 0; i < 16; i++)
+        floods[i] = (struct senders){FLOODERS + i, 1, OTHER_SERVER + i, 8, FLOOD.cost, false, 0, 0};
+    for (uint32_t step = 0; step < 3 * SECOND / STEP; step++)
+        run(STEP, &calm, &floods[step % 16]);
+
+    assert_in_range(backlog().nanoseconds, 1, 16 * 4 * MILLISECOND);
+    assert_true(ration_lets_overtake(&world.ration, share_of(&calm)));
+    for (uint32_t i = 0; i < 16; i++)
+        assert_false(ration_lets_overtake(&world.ration, share_of(&floods[i])));
+}
+
+static void bytes_that_are_cheap_cost_their_payer_nothing(void **unused)
+{
+    struct senders bulk = {INNOCENTS, 1, OTHER_SERVER, 0, 0, false, 0, 0};
+
+    (void)unused;
+    begin(true);
+    for (int i = 0; i < 10000; i++) {
+        ledger_charge(&world.ledger, next_payer(&FLOOD), MESSAGE_BYTES, 20 * MICROSECOND);
+        ledger_charge(&world.ledger, next_payer(&bulk), 10 * MESSAGE_BYTES, 10 * MICROSECOND);
+    }
+    assert_true(share_of(&bulk) == 0 && share_of(&FLOOD) > 0.99);
+}
+
 static void nobody_pays_for_a_frame_without_addresses(void **unused)
 {
     const uint8_t frame[ETH_ZLEN] = {0};
@@ -226,6 +265,8 @@ int main(void)
         cmocka_unit_test(a_lone_sender_may_keep_a_backlog),
         cmocka_unit_test(a_tap_refuses_nothing_until_the_ring_is_half_full),
         cmocka_unit_test(a_burst_is_buffered_also_after_a_flood),
+        cmocka_unit_test(a_flood_with_many_targets_settles_and_does_not_overtake),
+        cmocka_unit_test(bytes_that_are_cheap_cost_their_payer_nothing),
         cmocka_unit_test(nobody_pays_for_a_frame_without_addresses),
     };
 

@@ -92,6 +92,7 @@ static void take_messages(struct host_worker *worker)
     struct stopwatch watch = {clock_read(CLOCK_THREAD_CPUTIME_ID), clock_read(CLOCK_MONOTONIC)};
     struct ring_message *message;
     struct ring *ring;
+    uint64_t backlog = host_rings_level(&lane->to_host);
     bool was_express = false;
 
     for (int i = 0; i < MESSAGES_IN_A_ROUND &&
@@ -105,6 +106,7 @@ static void take_messages(struct host_worker *worker)
                      (struct host_stamp){.nanoseconds = message->nanoseconds});
         uint64_t spent = lap(&watch);
         ledger_charge(&lane->ledger, message->payer, message->length, spent);
+        ledger_fade(&lane->ledger, backlog);
         express_charge(&worker->receiver, was_express, spent);
         ring_release(ring, message);
         beat(lane);

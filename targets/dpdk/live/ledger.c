@@ -9,6 +9,8 @@
 #include "targets/hosted/keyed_hash.h"
 
 #define HALVED_AT (128 * MILLISECOND)
+#define BACKLOGS_REMEMBERED 8
+#define LONGEST_MEMORY (2 * SECOND)
 #define SLOT_MASK ((1u << LEDGER_SLOT_BITS) - 1)
 
 /* An address is heavy or middling from these fractions of the host's time. */
@@ -55,8 +57,8 @@ uint32_t ledger_payer(const struct ledger *ledger, const uint8_t *frame, uint32_
     uint64_t spent[] = {READ(ledger->slots[slots[0]].nanoseconds),
                         READ(ledger->slots[slots[1]].nanoseconds)};
     bool busier = spent[1] > spent[0];
-    uint32_t weight =
-        (spent[!busier] > HALVED_AT / HEAVY) + (spent[!busier] > HALVED_AT / MIDDLING);
+    uint64_t whole = RTE_MAX(HALVED_AT, READ(ledger->nanoseconds));
+    uint32_t weight = (spent[!busier] > whole / HEAVY) + (spent[!busier] > whole / MIDDLING);
 
     return slots[busier] | slots[!busier] << LEDGER_SLOT_BITS |
            (weight + 1) << 2 * LEDGER_SLOT_BITS;
@@ -86,10 +88,17 @@ void ledger_charge(struct ledger *ledger, uint32_t payer, uint32_t bytes, uint64
     ADD(ledger->bytes, bytes);
     if (CLASS(payer) < LEDGER_CLASSES) {
         ADD(ledger->slots[BUSIER(payer)].accounts[CLASS(payer)], charge);
-        ADD(ledger->slots[BUSIER(payer)].nanoseconds, charge);
-        ADD(ledger->slots[OTHER(payer)].nanoseconds, charge);
+        ADD(ledger->slots[BUSIER(payer)].nanoseconds, spent);
+        ADD(ledger->slots[OTHER(payer)].nanoseconds, spent);
     }
-    if (READ(ledger->nanoseconds) > HALVED_AT)
+}
+
+void ledger_fade(struct ledger *ledger, uint64_t backlog_bytes)
+{
+    /* A charge comes a backlog late. Forgotten sooner, a flood's accounts would take turns. */
+    uint64_t memory = BACKLOGS_REMEMBERED * ledger_time_for(ledger, backlog_bytes);
+
+    if (READ(ledger->nanoseconds) > RTE_MAX(HALVED_AT, RTE_MIN(memory, LONGEST_MEMORY)))
         halve(ledger);
 }
 

@@ -32,10 +32,13 @@ void ledger_prepare(struct ledger *ledger);
 /* Nobody pays for a frame without an IP header. */
 uint32_t ledger_payer(const struct ledger *ledger, const uint8_t *frame, uint32_t length);
 
-/* Only one thread may charge. */
+/* Only one thread may charge. A message that is cheap for its size costs its payer nothing. */
 void ledger_charge(struct ledger *ledger, uint32_t payer, uint32_t bytes, uint64_t nanoseconds);
 
-/* Of the host's recent time, from 0 to 1. It includes the lighter classes of the same address, so
+/* For the same thread, after each charge. */
+void ledger_fade(struct ledger *ledger, uint64_t backlog_bytes);
+
+/* Of the recent charges, from 0 to 1. It includes the lighter classes of the same address, so
  * the heaviest is refused first. */
 double ledger_share(const struct ledger *ledger, uint32_t payer);
 

@@ -8,9 +8,6 @@
 
 #define MESSAGES_IN_A_ROUND 256
 
-/* Of the host's recent time. */
-#define LARGEST_EXPRESS_SHARE 0.125
-
 static uint8_t kind_of(const uint8_t *message, uint32_t length)
 {
     struct weir_host header;
@@ -48,7 +45,7 @@ static bool may_overtake(const struct nic_worker *worker, const struct weir_host
 {
     return worker->transmits && header->flow && !header->parcel &&
            header->kind != WEIR_KIND_JUDGED &&
-           ledger_share(&worker->lane->ledger, payer) < LARGEST_EXPRESS_SHARE;
+           ration_lets_overtake(&worker->ration, ledger_share(&worker->lane->ledger, payer));
 }
 
 static void send_to_host(struct nic_worker *worker, const struct departure *frame,
@@ -223,10 +220,9 @@ static void watch_host(struct nic_worker *worker, uint64_t now)
     uint64_t level = host_rings_level(&worker->lane->to_host);
     uint8_t state = host_watch_update(&worker->watch, worker->lane->heartbeat, level, now);
     struct backlog backlog = {level, ledger_time_for(&worker->lane->ledger, level)};
-    bool was_rationing = ration_is_in_force(&worker->ration);
 
-    ration_update(&worker->ration, backlog, worker->core->fails_closed, now);
-    worker->counts.host_rationings += !was_rationing && ration_is_in_force(&worker->ration);
+    worker->counts.host_rationings +=
+        ration_update(&worker->ration, backlog, worker->core->fails_closed, now);
     if (state == before)
         return;
     worker->counts.host_downs += state == WEIR_HOST_DOWN;

@@ -14,6 +14,7 @@
 #define STANDING_STRAIN (500 * MILLISECOND)
 
 #define LESSER_SHARE 0.5
+#define LIGHT_SHARE 0.125
 
 static void follow_backlog(struct ration *ration, struct backlog backlog, uint64_t now)
 {
@@ -31,7 +32,7 @@ static void follow_backlog(struct ration *ration, struct backlog backlog, uint64
     }
     ration->is_backlog_standing |= ration->strain == STANDING_STRAIN;
     if (!ration->strain)
-        ration->is_backlog_standing = ration->was_ring_filled = ration->has_bystanders = false;
+        *ration = (struct ration){.updated_at = now};
 }
 
 static void tighten(struct ration *ration, uint64_t for_each, uint64_t of_all)
@@ -40,7 +41,7 @@ static void tighten(struct ration *ration, uint64_t for_each, uint64_t of_all)
         ration->share = RTE_MIN(ration->share, (double)for_each / (double)of_all);
 }
 
-void ration_update(struct ration *ration, struct backlog backlog, bool fails_closed, uint64_t now)
+bool ration_update(struct ration *ration, struct backlog backlog, bool fails_closed, uint64_t now)
 {
     follow_backlog(ration, backlog, now);
     ration->share = 1;
@@ -50,10 +51,20 @@ void ration_update(struct ration *ration, struct backlog backlog, bool fails_clo
      * resort. */
     if (ration->has_bystanders && fails_closed)
         tighten(ration, TIME_FOR_EACH, backlog.nanoseconds);
+
+    bool begins = ration->share < 1 && !ration->has_begun;
+    ration->has_begun |= begins;
+    return begins;
 }
 
 bool ration_refuses(struct ration *ration, double share)
 {
     ration->has_bystanders |= share < LESSER_SHARE;
     return share > ration->share;
+}
+
+bool ration_lets_overtake(const struct ration *ration, double share)
+{
+    /* A flood with many targets shows only in how tight the ration is. */
+    return share < RTE_MIN(LIGHT_SHARE, ration->share / 2);
 }

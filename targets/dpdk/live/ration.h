@@ -13,23 +13,23 @@ struct backlog {
 };
 
 struct ration {
-    double share;    /* Of the host's time. From 1 up, nobody is refused. */
-    uint64_t strain; /* Time with a backlog, less time without. At 0 the next three end. */
+    double share;    /* Of the ledger. From 1 up, nobody is refused. */
+    uint64_t strain; /* Time with a backlog, less time without. At 0 the next four end. */
     bool is_backlog_standing;
     bool was_ring_filled;
     bool has_bystanders; /* Lesser accounts wait behind the backlog. */
+    bool has_begun;
     uint64_t updated_at;
 };
 
-static inline bool ration_is_in_force(const struct ration *ration)
-{
-    return ration->share < 1;
-}
-
-/* `fails_closed` says that a refused packet is dropped, and does not pass unjudged. */
-void ration_update(struct ration *ration, struct backlog backlog, bool fails_closed, uint64_t now);
+/* `fails_closed` says that a refused packet is dropped, and does not pass unjudged. Returns whether
+ * rationing begins. */
+bool ration_update(struct ration *ration, struct backlog backlog, bool fails_closed, uint64_t now);
 
 /* Takes the share of each frame's account, while the backlog is standing. */
 bool ration_refuses(struct ration *ration, double share);
+
+/* Whether an account with that share is light enough for the express ring. */
+bool ration_lets_overtake(const struct ration *ration, double share);
 
 #endif
