@@ -76,7 +76,8 @@ def test_the_security_policy(site, wire):
     client.sendall(b"4111 1111 ")
     assert server.recv(100) == b"4111 1111 "
     client.sendall(b"1111 1111")
-    assert payload(collector.recv(2000)) == b"1111 1111"
+    # The server's ACK of the first part may come late, and is then reported too.
+    assert next(filter(None, iter(lambda: payload(collector.recv(2000)), None))) == b"1111 1111"
     assert wait_until(weir.alerts)[0]["alert"]["signature"] == "card-number"
     assert not has_data(server)
 
