@@ -34,7 +34,8 @@ def report_rate_kept(
         f"{_HOSTILE_SHARE:.0%} of the bytes",
         "Share of the frames",
         "Ports: rate kept",
-        "Ports at half rate: innocent frames lost",
+        "Innocent frames lost",
+        "Lost at half speed",
         "Capture: rate kept",
     )
     for name, hostile in _hostile_traffic(rules, size, folder):
@@ -44,23 +45,23 @@ def report_rate_kept(
         # Round by round, since a machine's speed drifts.
         runs = [(weir.count(alone), weir.count(mixed)) for _ in range(rounds)]
         on_a_core = statistics.median(a.busy_seconds / b.busy_seconds for a, b in runs)
-        on_ports = statistics.median(
-            _gigabits(weir, mixed, folder) / _gigabits(weir, alone, folder) for _ in range(rounds)
+        lives = [
+            [deliver(weir.bundle, capture, 0, folder) for capture in (alone, mixed)]
+            for _ in range(rounds)
+        ]
+        on_ports = [b.gigabits / a.gigabits for a, b in lives]
+        arrived = (
+            statistics.median(flooded.frames for _, flooded in lives),
+            deliver(weir.bundle, mixed, at_half, folder).frames,
         )
-        lost = 1 - deliver(weir.bundle, mixed, at_half, folder).frames / whole.frames
         calm_frames, all_frames = (run.stats["packets"] for run in runs[0])
         print_row(
             name,
             f"{1 - calm_frames / all_frames:.0%}",
-            f"{on_ports:.0%}",
-            f"{max(0, lost):.2%}",
+            f"{statistics.median(on_ports):.0%} ({min(on_ports):.0%} to {max(on_ports):.0%})",
+            *(f"{max(0, 1 - frames / whole.frames):.1%}" for frames in arrived),
             f"{on_a_core:.0%}",
         )
-
-
-def _gigabits(weir: Weir, capture: Path, folder: Path) -> float:
-    """Of the innocent frames that arrive, when all come as fast as the NIC takes them."""
-    return deliver(weir.bundle, capture, 0, folder).gigabits
 
 
 def _hostile_traffic(
