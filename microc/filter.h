@@ -7,8 +7,8 @@
 /* One pass of the classifiers and the filter over the payload if `views` has PACKET, or else over
  * the window's new bytes in the store. With both PACKET and STREAM, the payload must be exactly
  * those bytes, and the side's watch must be current. A suspect leaves the job at
- * WEIR_STAGE_SUSPECT. The message also gets a cause if it would be one once the protocol of an
- * undecided flow is known. */
+ * WEIR_STAGE_SUSPECT. The message also gets a cause if it would be one under another protocol, or
+ * with more gates open. */
 void weir_examine(weir_job_ptr job, uint32_t views);
 
 /* If not, the next pass over the stream begins with its stored history. */

@@ -189,8 +189,9 @@ static void prepare(struct session *session, struct suspect *suspect, struct win
 /* The filter's "no" holds only for the protocol that the NIC knew, or for any if it knew none. */
 static void overrule_filter(struct suspect *suspect, uint32_t filtered_as)
 {
-    if (suspect->views == WEIR_VIEW_PROTOCOL && filtered_as != WEIR_SERVICE_UNKNOWN &&
-        filtered_as != suspect->header.service)
+    /* Bytes that are owed bring the stream's view, whatever the filter said. */
+    if ((suspect->views & ~WEIR_VIEW_STREAM) == WEIR_VIEW_PROTOCOL &&
+        filtered_as != WEIR_SERVICE_UNKNOWN && filtered_as != suspect->header.service)
         suspect->views |= suspect_raw_views(suspect);
 }
 

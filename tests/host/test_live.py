@@ -102,12 +102,13 @@ def test_a_restarted_host_takes_up_a_flow_in_its_middle(host, earlier, is_a_turn
     assert len(host.take_events()) == 1
 
 
+@pytest.mark.parametrize("owed", [0, View.STREAM])
 @pytest.mark.parametrize(("filtered_as", "sids"), [(Service.HTTP, []), (Service.SMTP, [1])])
-def test_the_filter_s_no_holds_for_its_protocol_also_once_parsing_is_over(host, filtered_as, sids):
-    host.go_live('content:"attack";')
+def test_the_filter_s_no_holds_for_its_protocol_after_parsing_too(host, filtered_as, sids, owed):
+    host.go_live('content:"attack"; dsize:6;')
     stream = Stream()
     assert host.verdict(stream.followed(b"GET / HTTP/1.1\r\n"), stream).service == Service.HTTP
-    waiting = stream.followed(b"attack", service=filtered_as).but(views=View.PROTOCOL)
+    waiting = stream.followed(b"attack", service=filtered_as).but(views=View.PROTOCOL | owed)
     assert host.sids(waiting, stream) == sids
 
 
