@@ -117,8 +117,7 @@ def test_a_host_that_is_behind_takes_all_but_the_flood(wire, ends, tmp_path, ips
         client.send(SUSPECT)
         after = plane.wait_for(lambda stats: suspects(stats) > suspects(before))
     assert after["host_packets"] == before["host_packets"] + 1
-    assert before["link"]["express"] <= 100
-    assert after["link"]["express"] == before["link"]["express"] + ips
+    assert (before["link"]["express"], after["link"]["express"]) == (0, ips)
     assert (after["link"]["host_rationings"], after["link"]["host_overloads"]) == (1, 0)
 
 

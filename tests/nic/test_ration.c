@@ -219,8 +219,7 @@ static void a_flood_with_many_targets_settles_and_does_not_overtake(void **unuse
 
     (void)unused;
     begin(true);
-    calm.clients = 100;
-    calm.for_each_step = 1;
+    calm.cost = MICROSECOND / 2;
     for (uint32_t i = 0; i < 16; i++)
         floods[i] = (struct senders){FLOODERS + i, 1, OTHER_SERVER + i, 8, FLOOD.cost, false, 0, 0};
     for (uint32_t step = 0; step < 3 * SECOND / STEP; step++)
@@ -232,17 +231,30 @@ static void a_flood_with_many_targets_settles_and_does_not_overtake(void **unuse
         assert_false(ration_lets_overtake(&world.ration, share_of(&floods[i])));
 }
 
-static void bytes_that_are_cheap_cost_their_payer_nothing(void **unused)
+static void nobody_overtakes_without_a_standing_backlog(void **unused)
 {
-    struct senders bulk = {INNOCENTS, 1, OTHER_SERVER, 0, 0, false, 0, 0};
+    struct senders calm = CALM, flood = FLOOD;
 
     (void)unused;
     begin(true);
-    for (int i = 0; i < 10000; i++) {
-        ledger_charge(&world.ledger, next_payer(&FLOOD), MESSAGE_BYTES, 20 * MICROSECOND);
-        ledger_charge(&world.ledger, next_payer(&bulk), 10 * MESSAGE_BYTES, 10 * MICROSECOND);
+    flood.for_each_step = 1;
+    run(SECOND, &calm, &flood);
+    assert_false(ration_lets_overtake(&world.ration, 0));
+}
+
+static void countless_sources_do_not_starve_their_target_s_steady_clients(void **unused)
+{
+    struct senders steady = {INNOCENTS, 8, SERVER, 1, 5 * MICROSECOND, false, 0, 0}, flood = FLOOD;
+
+    (void)unused;
+    flood.clients = 1u << 24;
+    for (int fails_closed = 0; fails_closed < 2; fails_closed++) {
+        begin(fails_closed);
+        run(2 * SECOND, &steady, &flood);
+        run(3 * SECOND, &steady, &flood);
+        assert_int_equal(steady.refused, 0);
+        assert_true(flood.refused > 0);
     }
-    assert_true(share_of(&bulk) == 0 && share_of(&FLOOD) > 0.99);
 }
 
 static void nobody_pays_for_a_frame_without_addresses(void **unused)
@@ -266,7 +278,8 @@ int main(void)
         cmocka_unit_test(a_tap_refuses_nothing_until_the_ring_is_half_full),
         cmocka_unit_test(a_burst_is_buffered_also_after_a_flood),
         cmocka_unit_test(a_flood_with_many_targets_settles_and_does_not_overtake),
-        cmocka_unit_test(bytes_that_are_cheap_cost_their_payer_nothing),
+        cmocka_unit_test(nobody_overtakes_without_a_standing_backlog),
+        cmocka_unit_test(countless_sources_do_not_starve_their_target_s_steady_clients),
         cmocka_unit_test(nobody_pays_for_a_frame_without_addresses),
     };
 

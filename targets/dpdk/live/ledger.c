@@ -17,8 +17,8 @@
 #define HEAVY 32u
 #define MIDDLING 1024u
 
-/* A message is charged what it takes beyond this fraction of the usual time for its bytes. */
-#define FREE_PART 2u
+/* An account up to this fraction is no flood, whatever the address's lighter peers do. */
+#define MODEST 8
 
 /* A reader may see a sum that is a moment old, which only shifts a share a little. */
 #define READ(sum) atomic_load_explicit(&(sum), memory_order_relaxed)
@@ -74,22 +74,19 @@ static void halve(struct ledger *ledger)
             HALVE(slot->accounts[i]);
     }
     HALVE(ledger->nanoseconds);
-    HALVE(ledger->charged);
     HALVE(ledger->bytes);
 }
 
 void ledger_charge(struct ledger *ledger, uint32_t payer, uint32_t bytes, uint64_t nanoseconds)
 {
-    uint32_t spent = RTE_MIN(nanoseconds, HALVED_AT / 2);
-    uint32_t charge = spent - RTE_MIN(spent, ledger_time_for(ledger, bytes) / FREE_PART);
+    uint32_t charge = RTE_MIN(nanoseconds, HALVED_AT / 2);
 
-    ADD(ledger->nanoseconds, spent);
-    ADD(ledger->charged, charge);
+    ADD(ledger->nanoseconds, charge);
     ADD(ledger->bytes, bytes);
     if (CLASS(payer) < LEDGER_CLASSES) {
         ADD(ledger->slots[BUSIER(payer)].accounts[CLASS(payer)], charge);
-        ADD(ledger->slots[BUSIER(payer)].nanoseconds, spent);
-        ADD(ledger->slots[OTHER(payer)].nanoseconds, spent);
+        ADD(ledger->slots[BUSIER(payer)].nanoseconds, charge);
+        ADD(ledger->slots[OTHER(payer)].nanoseconds, charge);
     }
 }
 
@@ -104,11 +101,15 @@ void ledger_fade(struct ledger *ledger, uint64_t backlog_bytes)
 
 double ledger_share(const struct ledger *ledger, uint32_t payer)
 {
-    double spent = 0;
+    if (payer == LEDGER_NOBODY)
+        return 0;
+    const _Atomic uint32_t *accounts = ledger->slots[BUSIER(payer)].accounts;
+    double spent = READ(accounts[CLASS(payer)]), whole = (double)READ(ledger->nanoseconds);
 
-    for (uint32_t weight = 0; payer != LEDGER_NOBODY && weight <= CLASS(payer); weight++)
-        spent += READ(ledger->slots[BUSIER(payer)].accounts[weight]);
-    return spent ? spent / RTE_MAX(spent, (double)READ(ledger->charged)) : 0;
+    if (spent > whole / MODEST)
+        for (uint32_t weight = 0; weight < CLASS(payer); weight++)
+            spent += READ(accounts[weight]);
+    return spent ? spent / RTE_MAX(spent, whole) : 0;
 }
 
 uint64_t ledger_time_for(const struct ledger *ledger, uint64_t bytes)

@@ -19,7 +19,7 @@
 struct ledger {
     uint32_t secret[LEDGER_KEY_WORDS + 2];
     _Alignas(64) _Atomic uint64_t nanoseconds;
-    _Atomic uint64_t charged, bytes;
+    _Atomic uint64_t bytes;
     _Alignas(64) struct ledger_slot {
         _Atomic uint32_t nanoseconds;
         _Atomic uint32_t accounts[LEDGER_CLASSES];
@@ -32,14 +32,14 @@ void ledger_prepare(struct ledger *ledger);
 /* Nobody pays for a frame without an IP header. */
 uint32_t ledger_payer(const struct ledger *ledger, const uint8_t *frame, uint32_t length);
 
-/* Only one thread may charge. A message that is cheap for its size costs its payer nothing. */
+/* Only one thread may charge. */
 void ledger_charge(struct ledger *ledger, uint32_t payer, uint32_t bytes, uint64_t nanoseconds);
 
 /* For the same thread, after each charge. */
 void ledger_fade(struct ledger *ledger, uint64_t backlog_bytes);
 
-/* Of the recent charges, from 0 to 1. It includes the lighter classes of the same address, so
- * the heaviest is refused first. */
+/* Of the host's recent time, from 0 to 1. Unless it is modest it includes the lighter classes of
+ * the same address, so the heaviest is refused first. */
 double ledger_share(const struct ledger *ledger, uint32_t payer);
 
 /* How long the host would take for so many bytes of messages like the recent ones. */

@@ -66,5 +66,5 @@ bool ration_refuses(struct ration *ration, double share)
 bool ration_lets_overtake(const struct ration *ration, double share)
 {
     /* A flood with many targets shows only in how tight the ration is. */
-    return share < RTE_MIN(LIGHT_SHARE, ration->share / 2);
+    return ration->is_backlog_standing && share < RTE_MIN(LIGHT_SHARE, ration->share / 2);
 }

@@ -13,7 +13,7 @@ struct backlog {
 };
 
 struct ration {
-    double share;    /* Of the ledger. From 1 up, nobody is refused. */
+    double share;    /* Of the host's time. From 1 up, nobody is refused. */
     uint64_t strain; /* Time with a backlog, less time without. At 0 the next four end. */
     bool is_backlog_standing;
     bool was_ring_filled;
@@ -29,7 +29,8 @@ bool ration_update(struct ration *ration, struct backlog backlog, bool fails_clo
 /* Takes the share of each frame's account, while the backlog is standing. */
 bool ration_refuses(struct ration *ration, double share);
 
-/* Whether an account with that share is light enough for the express ring. */
+/* Whether an account with that share may take the express ring. Without a standing backlog none
+ * may, since xbits and thresholds depend on the order of flows. */
 bool ration_lets_overtake(const struct ration *ration, double share);
 
 #endif
