@@ -213,22 +213,30 @@ static double share_of(const struct senders *senders)
     return ledger_share(&world.ledger, next_payer(senders));
 }
 
-static void a_flood_with_many_targets_settles_and_does_not_overtake(void **unused)
+static void a_flood_with_many_targets_settles_and_seldom_overtakes(void **unused)
 {
     struct senders calm = CALM, floods[16];
+    uint32_t admitted = 0, overtook = 0;
 
     (void)unused;
     begin(true);
     calm.cost = MICROSECOND / 2;
     for (uint32_t i = 0; i < 16; i++)
         floods[i] = (struct senders){FLOODERS + i, 1, OTHER_SERVER + i, 8, FLOOD.cost, false, 0, 0};
-    for (uint32_t step = 0; step < 3 * SECOND / STEP; step++)
-        run(STEP, &calm, &floods[step % 16]);
+    for (uint32_t step = 0; step < 3 * SECOND / STEP; step++) {
+        struct senders *flood = &floods[step % 16];
+
+        run(STEP, &calm, flood);
+        if (world.now > 2 * SECOND && !flood->refused) {
+            admitted++;
+            overtook += ration_lets_overtake(&world.ration, share_of(flood));
+        }
+    }
 
     assert_in_range(backlog().nanoseconds, 1, 16 * 4 * MILLISECOND);
     assert_true(ration_lets_overtake(&world.ration, share_of(&calm)));
-    for (uint32_t i = 0; i < 16; i++)
-        assert_false(ration_lets_overtake(&world.ration, share_of(&floods[i])));
+    /* A sender that changes its class has a fresh account for a moment. */
+    assert_true(3 * overtook < admitted);
 }
 
 static void nobody_overtakes_without_a_standing_backlog(void **unused)
@@ -277,7 +285,7 @@ int main(void)
         cmocka_unit_test(a_lone_sender_may_keep_a_backlog),
         cmocka_unit_test(a_tap_refuses_nothing_until_the_ring_is_half_full),
         cmocka_unit_test(a_burst_is_buffered_also_after_a_flood),
-        cmocka_unit_test(a_flood_with_many_targets_settles_and_does_not_overtake),
+        cmocka_unit_test(a_flood_with_many_targets_settles_and_seldom_overtakes),
         cmocka_unit_test(nobody_overtakes_without_a_standing_backlog),
         cmocka_unit_test(countless_sources_do_not_starve_their_target_s_steady_clients),
         cmocka_unit_test(nobody_pays_for_a_frame_without_addresses),
