@@ -75,6 +75,17 @@ struct nic *nic_open(const struct options *options)
     return nic;
 }
 
+void nic_anticipate_growth(struct nic *nic)
+{
+    for (struct nic_core *core = nic->cores; core < nic->cores + nic->core_count; core++) {
+        size_t flows = __atomic_load_n(&core->engine.flows_made, __ATOMIC_RELAXED);
+        size_t blocks = __atomic_load_n(&core->engine.blocks_made, __ATOMIC_RELAXED);
+
+        region_anticipate(&core->flows, flows * sizeof *core->engine.config.flows);
+        region_anticipate(&core->blocks, blocks * sizeof *core->engine.config.blocks);
+    }
+}
+
 void nic_release_bank(struct nic_bank *bank)
 {
     region_release(&bank->images);

@@ -54,6 +54,9 @@ uint32_t nic_flow_handles(const struct options *options);
 struct nic *nic_open(const struct options *options);
 void nic_close(struct nic *nic);
 
+/* Call it at steady intervals, from another thread than the workers. */
+void nic_anticipate_growth(struct nic *nic);
+
 void nic_release_bank(struct nic_bank *bank);
 
 /* The core's P4 worker must have entered. Only a fetch from the host is written to. */

@@ -4,9 +4,12 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #define HUGE_PAGE ((size_t)2 << 20)
+#define INTERVALS_AHEAD 3
+#define MOST_BYTES_AHEAD ((size_t)128 << 20)
 
 static size_t whole_pages(size_t size)
 {
@@ -45,6 +48,18 @@ bool region_load(struct region *region, const char *path)
     (void)fclose(file);
     errno = cause;
     return loaded;
+}
+
+void region_anticipate(struct region *region, size_t used)
+{
+    size_t growth = used - region->used_before, from = used - used % HUGE_PAGE;
+    size_t ahead = MIN(INTERVALS_AHEAD * growth, MOST_BYTES_AHEAD);
+
+    region->used_before = used;
+    /* It changes no byte. A kernel that is too old for it leaves the pages to their first use. */
+    if (growth >= HUGE_PAGE)
+        (void)madvise((uint8_t *)region->start + from, MIN(used + ahead, region->size) - from,
+                      MADV_POPULATE_WRITE);
 }
 
 void region_release(struct region *region)

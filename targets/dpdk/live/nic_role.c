@@ -104,6 +104,7 @@ static bool tend(void *subject)
     struct live_nic *live = subject;
     uint32_t left = 0;
 
+    nic_anticipate_growth(live->nic);
     if (clock_read(CLOCK_MONOTONIC) - live->nic->written_at > QUIET_BEFORE_TIDYING)
         p4_pipeline_tidy(live->nic->pipeline);
     for (uint32_t i = 0; i < live->options->port_count; i++) {
