@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bench import floods
-from bench.bursts import write_bursts
+from bench.bursts import datagram, write_bursts
 
 _PROBES = 3000
 _PATIENCE_SECONDS = 5
@@ -29,8 +29,7 @@ _ONSET_SECONDS = 3
 def _datagram(port: int, payload: bytes) -> bytes:
     addresses = socket.inet_aton("10.0.0.1") + socket.inet_aton("198.18.0.1")
     ip = struct.pack(">2H2H2BH", 0x4500, 28 + len(payload), 0, 0, 64, 17, 0) + addresses
-    udp = struct.pack(">4H", 40_000, port, 8 + len(payload), 0)
-    return bytes.fromhex("020000000001 020000000002 0800") + ip + udp + payload
+    return bytes.fromhex("020000000001 020000000002 0800") + ip + datagram(port, payload)
 
 
 def plain_datagram(number: int) -> bytes:

@@ -83,14 +83,12 @@ def measure(rules: Path, folder: Path) -> None:
 def measure_under_flood(rules: Path, folder: Path) -> None:
     print(f"\nA DNS query through Weir beside a flood of {FLOOD_MEGABITS} Mbit/s, in us:")
     with wire.weir(rules, folder):
-        calm = sorted(latencies("near", dns_query))
+        calm = latencies("near", dns_query)
         with flooding("near", folder):
-            flooded = sorted(latencies("near", dns_query))
+            flooded = latencies("near", dns_query)
     for name, times in ("before", calm), ("during", flooded):
-        median, slow = (times[len(times) * percent // 100] for percent in (50, 99))
-        print(
-            f"{name}: median {median:.0f}, 99th percentile {slow:.0f}, {times.count(math.inf)} lost"
-        )
+        cuts, lost = statistics.quantiles(times, n=100), times.count(math.inf)
+        print(f"{name}: median {cuts[49]:.0f}, 99th percentile {cuts[98]:.0f}, {lost} lost")
 
 
 def main() -> None:

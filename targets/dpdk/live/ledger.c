@@ -92,10 +92,13 @@ void ledger_charge(struct ledger *ledger, uint32_t payer, uint32_t bytes, uint64
 
 void ledger_fade(struct ledger *ledger, uint64_t backlog_bytes)
 {
+    uint64_t spent = READ(ledger->nanoseconds);
+
+    if (spent <= HALVED_AT)
+        return;
     /* A charge comes a backlog late. Forgotten sooner, a flood's accounts would take turns. */
     uint64_t memory = BACKLOGS_REMEMBERED * ledger_time_for(ledger, backlog_bytes);
-
-    if (READ(ledger->nanoseconds) > RTE_MAX(HALVED_AT, RTE_MIN(memory, LONGEST_MEMORY)))
+    if (spent > RTE_MIN(memory, LONGEST_MEMORY))
         halve(ledger);
 }
 
